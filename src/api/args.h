@@ -1,0 +1,36 @@
+/*
+ * args.h
+ *	  Unpacking SQL arguments and packing results.
+ *
+ * name is the argument's SQL name, for error messages.
+ */
+#ifndef SKEWPRUNE_ARGS_H
+#define SKEWPRUNE_ARGS_H
+
+#include "fmgr.h"
+#include "utils/array.h"
+
+#include "hive/params.h"
+
+/* An error (SQLSTATE 22004) if the argument is NULL. */
+extern void arg_require(FunctionCallInfo fcinfo, int n, const char *name);
+
+extern char *arg_text(FunctionCallInfo fcinfo, int n, const char *name);
+extern char *arg_text_or_null(FunctionCallInfo fcinfo, int n);
+extern Jsonb *arg_jsonb_or_null(FunctionCallInfo fcinfo, int n);
+
+/* A one-dimensional text array, whose elements may be NULL; unset if NULL. */
+extern Strings arg_strings(FunctionCallInfo fcinfo, int n, const char *name);
+
+/* All elements of a text array of any shape, in storage order. */
+extern Strings array_to_strings(ArrayType *array);
+
+/* A text array; a NULL string is a NULL element. */
+extern Datum strings_to_array(const char *const *strings, int count);
+
+/* Set one column of a result row.  NULL, and a time of 0, are SQL NULL. */
+extern void row_set_text(Datum *values, bool *nulls, int column, const char *text);
+extern void row_set_jsonb(Datum *values, bool *nulls, int column, const Jsonb *jsonb);
+extern void row_set_time(Datum *values, bool *nulls, int column, int64 epoch_seconds);
+
+#endif /* SKEWPRUNE_ARGS_H */

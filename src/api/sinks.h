@@ -1,0 +1,29 @@
+/*
+ * sinks.h
+ *	  Result rows that specs and the metastore have in common.
+ */
+#ifndef SKEWPRUNE_SINKS_H
+#define SKEWPRUNE_SINKS_H
+
+#include "base/lazy.h"
+#include "spec/prune.h"
+
+/* hive_partition rows.  Open the source with partition_row_fields(wanted). */
+extern PartitionFields partition_row_fields(ColumnSet wanted);
+extern RowStream *partition_rows(PartitionSource *source, ColumnSet wanted);
+
+/* Names alone. */
+extern RowStream *partition_name_rows(PartitionSource *source);
+
+/* The columns of split_spec.  Open the source with PARTITION_ALL. */
+extern RowStream *split_rows(PartitionSource *source, int max_spec_size,
+							 bool from_directories);
+
+/*
+ * The columns of prune_spec.  A partition whose name is NULL stands for an
+ * unpartitioned table.
+ */
+extern RowStream *pruned_table_rows(TablePruner *pruner, PartitionSource *source,
+									ColumnSet wanted);
+
+#endif /* SKEWPRUNE_SINKS_H */

@@ -1,0 +1,87 @@
+/*
+ * bytes.h
+ *	  The one bounds-checked reader of untrusted bytes, and its writers.
+ *
+ * Stored values, binary input and Thrift are all decoded through a ByteReader.
+ * A read past the end raises an error, so callers test no lengths themselves.
+ */
+#ifndef SKEWPRUNE_BYTES_H
+#define SKEWPRUNE_BYTES_H
+
+#include "lib/stringinfo.h"
+
+typedef struct ByteReader
+{
+	const char *pos;
+	const char *end;
+	const char *what; /* names the value in errors, as in "partition_spec value" */
+} ByteReader;
+
+/* Raises "invalid <what>" (SQLSTATE 22P03); detail is a sentence. */
+extern void bytes_invalid(const ByteReader *reader, const char *detail)
+	__attribute__((noreturn));
+
+extern uint64 bytes_read_long_varint(ByteReader *reader);
+extern uint64 bytes_read_big_endian(ByteReader *reader, int width);
+extern int bytes_read_count(ByteReader *reader, int min_item_size);
+extern int bytes_read_index(ByteReader *reader, int limit);
+extern char *bytes_read_string(ByteReader *reader);
+extern void bytes_expect_end(const ByteReader *reader);
+
+extern void bytes_write_varint(StringInfo out, uint64 value);
+extern void bytes_write_big_endian(StringInfo out, uint64 value, int width);
+extern void bytes_write_string(StringInfo out, const char *string);
+
+static inline ByteReader
+bytes_reader(const char *data, size_t length, const char *what)
+{
+	return (ByteReader){data, data + length, what};
+}
+
+static inline size_t
+bytes_left(const ByteReader *reader)
+{
+	return reader->end - reader->pos;
+}
+
+/* Returns the next length bytes in place. */
+static inline const char *
+bytes_read(ByteReader *reader, uint64 length)
+{
+	const char *start = reader->pos;
+
+	if (unlikely(length > bytes_left(reader)))
+		bytes_invalid(reader, "The data ends too early.");
+	reader->pos += length;
+	return start;
+}
+
+static inline uint8
+bytes_read_byte(ByteReader *reader)
+{
+	return (uint8) *bytes_read(reader, 1);
+}
+
+/* A varint has seven bits in each byte, the low group first. */
+static inline uint64
+bytes_read_varint(ByteReader *reader)
+{
+	if (likely(reader->pos < reader->end && !IS_HIGHBIT_SET(*reader->pos)))
+		return (uint8) *reader->pos++;
+	return bytes_read_long_varint(reader);
+}
+
+/* Zigzag coding gives small negative numbers short varints. */
+static inline uint64
+zigzag_encode(int64 value)
+{
+	return ((uint64) value << 1) ^ (value < 0 ? PG_UINT64_MAX : 0);
+}
+
+static inline int64
+zigzag_decode(uint64 value)
+{
+	return (int64) ((value >> 1) ^ ((value & 1) ? PG_UINT64_MAX : 0));
+}
+
+#endif /* SKEWPRUNE_BYTES_H */

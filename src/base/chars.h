@@ -1,0 +1,49 @@
+/*
+ * chars.h
+ *	  Characters and letter case, independent of any locale.
+ *
+ * Strings are in the database's encoding: UTF8, LATIN1, or SQL_ASCII, whose
+ * bytes are read as UTF-8 where they are valid.  In each of them the order of
+ * bytes is the order of code points, which is Hive's.  The install script
+ * refuses other encodings.
+ */
+#ifndef SKEWPRUNE_CHARS_H
+#define SKEWPRUNE_CHARS_H
+
+#include "lib/stringinfo.h"
+#include "mb/pg_wchar.h"
+
+/* Length of the valid UTF-8 sequence at s, or 0 if none lies before end. */
+extern int chars_utf8_length(const char *s, const char *end);
+
+/* Decodes the character at s < end; returns its length, at least 1. */
+extern int chars_decode(const char *s, const char *end, pg_wchar *code);
+
+/* Appends a character; an error if the database's encoding lacks it. */
+extern void chars_append(StringInfo out, pg_wchar code);
+
+/* Java's toLowerCase and toUpperCase in the root locale.  Both allocate. */
+extern char *chars_lower(const char *s);
+extern char *chars_upper(const char *s);
+
+/* Are two names the same but for letter case? */
+extern bool chars_same_name(const char *a, const char *b);
+
+/* s, cut to a length that suits an error message. */
+extern const char *chars_excerpt(const char *s);
+
+/* strcmp equality, in which NULL equals only NULL. */
+static inline bool
+chars_equal(const char *a, const char *b)
+{
+	return a == b || (a != NULL && b != NULL && strcmp(a, b) == 0);
+}
+
+/* pstrdup that passes NULL through. */
+static inline char *
+chars_copy(const char *s)
+{
+	return s != NULL ? pstrdup(s) : NULL;
+}
+
+#endif /* SKEWPRUNE_CHARS_H */

@@ -1,0 +1,53 @@
+/*
+ * compat.h
+ *	  Everything that differs between PostgreSQL 14 and 18.
+ *
+ * The rest of the tree is written to the newest interface and holds no version
+ * test.
+ */
+#ifndef SKEWPRUNE_COMPAT_H
+#define SKEWPRUNE_COMPAT_H
+
+#include "fmgr.h"
+
+#if PG_VERSION_NUM < 140000
+#error "skewprune needs PostgreSQL 14 or later"
+#endif
+
+#if PG_VERSION_NUM < 150000
+#define MarkGUCPrefixReserved(prefix) EmitWarningsOnPlaceholders(prefix)
+#endif
+
+#if PG_VERSION_NUM < 160000
+extern void _PG_init(void);
+
+#define function_aclcheck(function, role, mode) pg_proc_aclcheck(function, role, mode)
+#define schema_aclcheck(schema, role, mode) pg_namespace_aclcheck(schema, role, mode)
+#define json_errsave_error(error, lex, escontext) json_ereport_error(error, lex)
+#else
+#include "catalog/pg_namespace.h"
+#include "catalog/pg_proc.h"
+#include "varatt.h"
+
+#define function_aclcheck(function, role, mode) \
+	object_aclcheck(ProcedureRelationId, function, role, mode)
+#define schema_aclcheck(schema, role, mode) \
+	object_aclcheck(NamespaceRelationId, schema, role, mode)
+#endif
+
+#if PG_VERSION_NUM < 170000
+#define make_json_lexer(json, length, encoding) \
+	makeJsonLexContextCstringLen(unconstify(char *, json), length, encoding, true)
+#else
+#define make_json_lexer(json, length, encoding) \
+	makeJsonLexContextCstringLen(NULL, json, length, encoding, true)
+#endif
+
+#if PG_VERSION_NUM < 180000
+#include "commands/explain.h"
+#else
+#include "commands/explain_format.h"
+#include "commands/explain_state.h"
+#endif
+
+#endif /* SKEWPRUNE_COMPAT_H */

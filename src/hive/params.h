@@ -1,0 +1,53 @@
+/*
+ * params.h
+ *	  Hive's lists of strings, and its maps from string to string.
+ *
+ * Thrift tells an unset list or map from an empty one.  Here the count of an
+ * unset one is UNSET_COUNT, so that a plain loop treats the two alike.
+ */
+#ifndef SKEWPRUNE_PARAMS_H
+#define SKEWPRUNE_PARAMS_H
+
+#include "base/json.h"
+
+#define UNSET_COUNT (-1)
+
+typedef struct Strings
+{
+	int count;
+	const char **items;
+} Strings;
+
+typedef struct Param
+{
+	const char *key;
+	const char *value; /* may be NULL */
+} Param;
+
+/* Sorted by the bytes of the key, with no key twice. */
+typedef struct Params
+{
+	int count;
+	Param *items;
+} Params;
+
+extern bool strings_equal(Strings a, Strings b);
+extern Strings strings_copy(Strings strings);
+
+/* An array of scalars, each of which may be null; or null, which is unset. */
+extern Strings strings_read_json(JsonReader *reader);
+extern void strings_write_json(StringInfo out, Strings strings);
+
+/* Establishes the order.  Returns a key that stands twice, or NULL. */
+extern const char *params_sort(Params *params);
+extern const char *params_get(Params params, const char *key);
+extern bool params_equal(Params a, Params b);
+extern Params params_copy(Params params);
+
+/* Numbers and booleans become their text.  NULL and JSON null are unset. */
+extern Params params_read_json(JsonReader *reader);
+extern Params params_from_jsonb(Jsonb *jsonb);
+extern void params_write_json(StringInfo out, Params params);
+extern Jsonb *params_to_jsonb(Params params);
+
+#endif /* SKEWPRUNE_PARAMS_H */

@@ -1,0 +1,76 @@
+/*
+ * partition.h
+ *	  Tables, partitions, and the one interface through which partitions flow.
+ *
+ * A source (a spec, the metastore) yields partitions to a sink (rows, a spec
+ * builder, the pruner, an exporter, a writer).  No sink knows its source.
+ */
+#ifndef SKEWPRUNE_PARTITION_H
+#define SKEWPRUNE_PARTITION_H
+
+#include "hive/names.h"
+#include "hive/storage.h"
+
+#define DEFAULT_CATALOG "hive"
+
+/* What the partitions of one table have in common.  Names are in lower case. */
+typedef struct TableInfo
+{
+	const char *catalog_name;
+	const char *db_name;
+	const char *table_name;
+	int nkeys; /* 0 for an unpartitioned table */
+	const char **key_names;
+	const char **key_types;
+	const char *root;		/* may be NULL */
+	const Storage *storage; /* the table's own, relative to root; may be NULL */
+	bool transactional;
+} TableInfo;
+
+typedef struct Partition
+{
+	const char *name;
+	const char **values;	/* one per key; NULL is the default partition */
+	const char *location;	/* may be NULL */
+	const Storage *storage; /* relative to location; may be NULL */
+	Params params;
+	int64 create_time;		/* seconds since 1970; 0 if unknown */
+	int64 last_access_time; /* likewise */
+	int64 write_id;			/* NO_WRITE_ID if it has none */
+} Partition;
+
+#define NO_WRITE_ID (-1)
+
+/* The fields that a sink needs besides the name.  The others are undefined. */
+typedef uint32 PartitionFields;
+
+#define PARTITION_NAME_ONLY 0x00
+#define PARTITION_VALUES 0x01
+#define PARTITION_LOCATION 0x02
+#define PARTITION_STORAGE 0x04 /* implies the location */
+#define PARTITION_PARAMS 0x08
+#define PARTITION_TIMES 0x10 /* both times and the write id */
+#define PARTITION_ALL 0x1F
+
+/*
+ * next() returns NULL at the end.  The partition and all that it points to,
+ * its descriptor too, last until the following call.  A source keeps its state
+ * in the context in which it was opened.  It leaves nothing in the context
+ * that is current during next(), and it checks for interrupts.
+ */
+typedef struct PartitionSource PartitionSource;
+struct PartitionSource
+{
+	const TableInfo *table;
+	const Partition *(*next)(PartitionSource *source);
+};
+
+extern TableInfo *table_info_copy(const TableInfo *table);
+
+/* "db.table", for messages. */
+extern char *table_info_label(const TableInfo *table);
+
+/* Raises an error if the table is transactional; action is like "export". */
+extern void table_info_refuse_transactional(const TableInfo *table, const char *action);
+
+#endif /* SKEWPRUNE_PARTITION_H */

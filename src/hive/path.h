@@ -1,0 +1,27 @@
+/*
+ * path.h
+ *	  Locations.  They are compared as bytes and never decoded or tidied.
+ *
+ * A prefix ends at a slash, so /wh/t1 is no prefix of /wh/t10, and slashes at
+ * its own end do not count.
+ */
+#ifndef SKEWPRUNE_PATH_H
+#define SKEWPRUNE_PATH_H
+
+/* The length of path without the slashes at its end. */
+extern int path_trimmed_length(const char *path);
+
+/*
+ * What follows prefix in path: the empty string, or text that starts with a
+ * slash.  NULL if path is neither prefix nor below it, or if either is NULL.
+ */
+extern const char *path_after(const char *path, const char *prefix);
+
+/* base/relative with one slash between; just one if the other is NULL or "". */
+extern char *path_join(const char *base, const char *relative);
+
+/* path with its prefix replaced, or path itself if it lacks that prefix. */
+extern const char *path_relocate(const char *path, const char *old_prefix,
+								 const char *new_prefix);
+
+#endif /* SKEWPRUNE_PATH_H */

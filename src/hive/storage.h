@@ -1,0 +1,129 @@
+/*
+ * storage.h
+ *	  Hive's storage descriptor, without its location.
+ *
+ * A descriptor is made to be shared, so what it says of its owner's location
+ * is held relative to that: skew directories that lie below it, and Spark's
+ * serde parameter "path" where it repeats it.  Partitions that differ in
+ * nothing else then have one and the same descriptor.
+ *
+ * It has two JSON forms.  The public form is what users see: Hive's fields,
+ * with every path in full.  The shared form is what specs store.  There a skew
+ * directory may have "relativePath" in place of "location", and a top-level
+ * "pathIsLocation" stands for the serde parameter.
+ */
+#ifndef SKEWPRUNE_STORAGE_H
+#define SKEWPRUNE_STORAGE_H
+
+#include "hive/params.h"
+
+#define SERDE_PATH_PARAM "path"
+
+typedef struct Column
+{
+	const char *name;
+	const char *type;
+	const char *comment;
+} Column;
+
+typedef struct SortColumn
+{
+	const char *name;
+	int32 order; /* 1 ascending, 0 descending */
+} SortColumn;
+
+/* One entry of the map from skewed value to directory. */
+typedef struct SkewLocation
+{
+	Strings values;
+	const char *path;
+	bool is_relative; /* path is "" or "/...", to follow the owner's location */
+} SkewLocation;
+
+typedef struct Serde
+{
+	const char *name;
+	const char *library;
+	Params params;
+	const char *description; /* this and the rest exist from Hive 3 */
+	const char *serializer_class;
+	const char *deserializer_class;
+	int32 type; /* 0 if unset */
+} Serde;
+
+/* The fields of a descriptor.  Any string may be NULL, any count UNSET_COUNT. */
+typedef struct StorageFields
+{
+	int ncolumns;
+	Column *columns;
+	const char *input_format;
+	const char *output_format;
+	bool compressed;
+	int32 num_buckets;
+	bool has_serde;
+	Serde serde;
+	Strings bucket_columns;
+	int nsort_columns;
+	SortColumn *sort_columns;
+	Params params;
+	bool has_skew;
+	Strings skew_columns;
+	int nskew_values;
+	Strings *skew_values;
+	int nskew_locations;
+	SkewLocation *skew_locations;
+	bool has_stored_as_directories;
+	bool stored_as_directories;
+	bool path_is_location; /* serde.params lacks "path": it is the location */
+} StorageFields;
+
+/* A finished descriptor.  It never changes, and owns all that it points to. */
+typedef struct Storage
+{
+	StorageFields fields;
+	const char *json; /* the shared form; the key under which to cache */
+	int json_length;
+	uint32 hash;	  /* hash_bytes() of json */
+	bool is_relative; /* does its public form depend on the location? */
+} Storage;
+
+/* Fields with everything unset, and -1 buckets. */
+extern StorageFields storage_unset_fields(void);
+
+/*
+ * Three ways to make one.  location is the owner's and may be NULL.  Fields
+ * may hold full or relative paths.  A member that the JSON leaves out stays
+ * out, so users get back what they gave; an unknown member is an error.
+ */
+extern Storage *storage_from_fields(const StorageFields *fields, const char *location);
+extern Storage *storage_from_jsonb(Jsonb *public_form, const char *location);
+extern Storage *storage_from_shared_json(const char *json, int length);
+extern Storage *storage_copy(const Storage *storage);
+
+/* The public form, and the fields with every path in full. */
+extern Jsonb *storage_to_jsonb(const Storage *storage, const char *location);
+extern StorageFields storage_resolve(const Storage *storage, const char *location);
+
+/*
+ * The descriptor of an owner that moves from location to new_location, with
+ * path_relocate() applied to each path in it.
+ */
+extern const Storage *storage_relocate(const Storage *storage, const char *location,
+									   const char *new_location, const char *old_prefix,
+									   const char *new_prefix);
+
+/* What a new partition inherits from its table: all but the skew directories. */
+extern const Storage *storage_for_new_partition(const Storage *table_storage);
+
+/*
+ * Either may be NULL.  Identical descriptors have the same JSON.  Equivalent
+ * ones mean the same to Hive: left out, null and empty are not told apart,
+ * and the order of the skew map does not count.
+ */
+extern bool storage_identical(const Storage *a, const Storage *b);
+extern bool storage_equivalent(const Storage *a, const Storage *b);
+
+/* The column with this name, in any letter case, or NULL. */
+extern const Column *storage_find_column(const Storage *storage, const char *name);
+
+#endif /* SKEWPRUNE_STORAGE_H */

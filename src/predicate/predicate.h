@@ -1,0 +1,72 @@
+/*
+ * predicate.h
+ *	  A HiveQL WHERE clause, compiled once and tested against many rows.
+ */
+#ifndef SKEWPRUNE_PREDICATE_H
+#define SKEWPRUNE_PREDICATE_H
+
+#include "hive/partition.h"
+
+typedef struct Predicate Predicate;
+
+typedef enum PredicateDialect
+{
+	DIALECT_HIVEQL,
+	DIALECT_METASTORE /* the filter strings of listPartitionsByFilter */
+} PredicateDialect;
+
+/* An error that lists the choices if name is neither dialect. */
+extern PredicateDialect predicate_dialect(const char *name);
+
+/*
+ * Compiles an exact filter on the table's partition keys, in the current
+ * context.  Anything that the keys cannot decide is an error.  Returns NULL,
+ * which selects everything, if text is NULL or blank.
+ */
+extern Predicate *predicate_compile_filter(const char *text, PredicateDialect dialect,
+										   const TableInfo *table);
+
+/* A set of partition keys, counted from 0. */
+typedef uint64 KeySet;
+
+#define KEY_BIT(key) ((KeySet) 1 << (key))
+
+/* The keys whose values the predicate looks at. */
+extern KeySet predicate_keys_used(const Predicate *predicate);
+
+/*
+ * Is a partition with these values selected?  Only the used keys are read.
+ * A filter says whether the predicate is true; a pruning predicate, whether it
+ * can be.  Neither this nor the next leaves anything in the current context.
+ */
+extern bool predicate_selects(Predicate *predicate, const char *const *values);
+
+/* Might one be selected, when only the values of the known keys are given? */
+extern bool predicate_may_select(Predicate *predicate, const char *const *values,
+								 KeySet known);
+
+/* An interval of unescaped values in byte order; a NULL bound is none. */
+typedef struct TextRange
+{
+	const char *low;
+	const char *high;
+	bool low_inclusive;
+	bool high_inclusive;
+} TextRange;
+
+/* Where the stored text of a key must lie for a partition to be selected. */
+typedef struct KeyRanges
+{
+	int count;
+	TextRange *ranges; /* ascending and disjoint */
+	bool or_default;   /* the default partition may be selected too */
+} KeyRanges;
+
+/*
+ * Bounds one key so that a source can skip partitions unseen.  The bounds may
+ * be loose, so predicate_selects() has the last word.  Returns false if there
+ * are none, as for an integer key, where "01" and "1" are the same value.
+ */
+extern bool predicate_key_ranges(Predicate *predicate, int key, KeyRanges *result);
+
+#endif /* SKEWPRUNE_PREDICATE_H */

@@ -1,0 +1,28 @@
+/*
+ * prune.h
+ *	  Pruning a table: partition keys and skewed columns decided together.
+ */
+#ifndef SKEWPRUNE_SPEC_PRUNE_H
+#define SKEWPRUNE_SPEC_PRUNE_H
+
+#include "predicate/predicate.h"
+
+typedef struct TablePruner TablePruner;
+
+/*
+ * Compiles text, which may be NULL or blank.  If check_columns, a column that
+ * is neither a key nor in the table's descriptor is an error.
+ */
+extern TablePruner *table_pruner_create(const TableInfo *table, const char *text,
+										bool check_columns);
+
+/*
+ * The filter with which to open the source, or NULL.  It keeps each partition
+ * that can hold a matching row.
+ */
+extern Predicate *table_pruner_filter(TablePruner *pruner);
+
+/* The fields with which to open it. */
+#define TABLE_PRUNER_FIELDS (PARTITION_VALUES | PARTITION_LOCATION | PARTITION_STORAGE)
+
+#endif /* SKEWPRUNE_SPEC_PRUNE_H */
