@@ -1,0 +1,88 @@
+/*
+ * hiveql.c
+ *	  Quoting for statements that both Hive and Spark SQL read.
+ *
+ * Only what the two engines read alike is written.  A doubled quote is not, for
+ * one: Hive takes 'a''b' as two strings and Spark as one.
+ *
+ * Both replace ${name} with a setting or an environment variable before they
+ * parse a statement, whatever quotes stand around it.  Those two characters
+ * must therefore never meet in our output.
+ */
+#include "postgres.h"
+
+#include "base/chars.h"
+#include "formats/hiveql.h"
+
+void
+hiveql_append_name(StringInfo out, const char *name)
+{
+	/* A name has no escapes with which to keep the two apart. */
+	if (strstr(name, "${") != NULL)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_NAME),
+			errmsg("name \"%s\" cannot be written in HiveQL", chars_excerpt(name)),
+			errdetail("Hive and Spark would take \"${\" for the start of a variable."));
+
+	appendStringInfoChar(out, '`');
+	for (const char *p = name; *p != '\0'; p++)
+	{
+		if (*p == '`')
+			appendStringInfoChar(out, '`');
+		appendStringInfoChar(out, *p);
+	}
+	appendStringInfoChar(out, '`');
+}
+
+void
+hiveql_append_table(StringInfo out, const char *db_name, const char *table_name)
+{
+	hiveql_append_name(out, db_name);
+	appendStringInfoChar(out, '.');
+	hiveql_append_name(out, table_name);
+}
+
+void
+hiveql_append_string(StringInfo out, const char *text)
+{
+	appendStringInfoChar(out, '\'');
+	for (const char *p = text; *p != '\0'; p++)
+	{
+		unsigned char c = *p;
+
+		if (c == '\'' || c == '\\')
+		{
+			appendStringInfoChar(out, '\\');
+			appendStringInfoChar(out, c);
+		}
+		else if (c == '\t')
+			appendStringInfoString(out, "\\t");
+		else if (c == '\n')
+			appendStringInfoString(out, "\\n");
+		else if (c == '\r')
+			appendStringInfoString(out, "\\r");
+		else if (c < ' ' || c == 0x7F || (c == '{' && p > text && p[-1] == '$'))
+			appendStringInfo(out, "\\%03o", c);
+		else
+			appendStringInfoCharMacro(out, c);
+	}
+	appendStringInfoChar(out, '\'');
+}
+
+void
+hiveql_append_partition(StringInfo out, const char *const *keys,
+						const char *const *values, int count)
+{
+	appendStringInfoString(out, "PARTITION (");
+	for (int i = 0; i < count; i++)
+	{
+		const char *value = name_value_or_null(values[i]);
+
+		if (i > 0)
+			appendStringInfoString(out, ", ");
+		hiveql_append_name(out, keys[i]);
+		appendStringInfoChar(out, '=');
+		hiveql_append_string(out, value != NULL ? value : HIVE_DEFAULT_PARTITION);
+	}
+	appendStringInfoChar(out, ')');
+}

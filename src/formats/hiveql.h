@@ -1,0 +1,27 @@
+/*
+ * hiveql.h
+ *	  Quoting for statements that both Hive and Spark SQL read.
+ *
+ * By convention a statement takes one line and has no closing semicolon, which
+ * Hive's JDBC driver would refuse.
+ */
+#ifndef SKEWPRUNE_HIVEQL_H
+#define SKEWPRUNE_HIVEQL_H
+
+#include "hive/partition.h"
+
+/* `name` */
+extern void hiveql_append_name(StringInfo out, const char *name);
+
+/* `db`.`table` */
+extern void hiveql_append_table(StringInfo out, const char *db_name,
+								const char *table_name);
+
+/* 'text' */
+extern void hiveql_append_string(StringInfo out, const char *text);
+
+/* PARTITION (`k1`='v1', `k2`='v2'); a NULL value is the default partition. */
+extern void hiveql_append_partition(StringInfo out, const char *const *keys,
+									const char *const *values, int count);
+
+#endif /* SKEWPRUNE_HIVEQL_H */
