@@ -11,7 +11,6 @@
  */
 #include "postgres.h"
 
-#include "base/chars.h"
 #include "formats/hiveql.h"
 
 void
@@ -21,7 +20,7 @@ hiveql_append_name(StringInfo out, const char *name)
 	if (strstr(name, "${") != NULL)
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_NAME),
-			errmsg("name \"%s\" cannot be written in HiveQL", chars_excerpt(name)),
+			errmsg("name \"%s\" cannot be written in HiveQL", name),
 			errdetail("Hive and Spark would take \"${\" for the start of a variable."));
 
 	appendStringInfoChar(out, '`');
