@@ -1,0 +1,127 @@
+/*
+ * bytes.c
+ *	  The one bounds-checked reader of untrusted bytes, and its writers.
+ */
+#include "postgres.h"
+
+#include "mb/pg_wchar.h"
+
+#include "base/bytes.h"
+
+#define MAX_VARINT_LENGTH 10
+
+void
+bytes_invalid(const ByteReader *reader, const char *detail)
+{
+	ereport(ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
+			errmsg("invalid %s", reader->what), errdetail_internal("%s", detail));
+}
+
+/* The general case of bytes_read_varint(). */
+uint64
+bytes_read_long_varint(ByteReader *reader)
+{
+	uint64 value = 0;
+
+	for (int shift = 0;; shift += 7)
+	{
+		uint8 byte = bytes_read_byte(reader);
+
+		if (shift == 63 && byte > 1)
+			bytes_invalid(reader, "A number has more than 64 bits.");
+		value |= (uint64) (byte & 0x7F) << shift;
+		if (byte < 0x80)
+			return value;
+	}
+}
+
+/* An unsigned number of width bytes, at most 8. */
+uint64
+bytes_read_big_endian(ByteReader *reader, int width)
+{
+	const char *bytes = bytes_read(reader, width);
+	uint64 value = 0;
+
+	for (int i = 0; i < width; i++)
+		value = value << 8 | (uint8) bytes[i];
+	return value;
+}
+
+/*
+ * A varint that counts the items to come, each of which takes at least
+ * min_item_size >= 1 bytes.  So a small input cannot claim a large allocation.
+ */
+int
+bytes_read_count(ByteReader *reader, int min_item_size)
+{
+	uint64 count = bytes_read_varint(reader);
+
+	if (count > bytes_left(reader) / min_item_size || count > PG_INT32_MAX)
+		bytes_invalid(reader, "A count is larger than the data that follows it.");
+	return (int) count;
+}
+
+/* A varint below limit. */
+int
+bytes_read_index(ByteReader *reader, int limit)
+{
+	uint64 index = bytes_read_varint(reader);
+
+	if (limit <= 0 || index >= (uint64) limit)
+		bytes_invalid(reader, "A number is out of range.");
+	return (int) index;
+}
+
+/* Copies out what bytes_write_string() wrote, checking its encoding. */
+char *
+bytes_read_string(ByteReader *reader)
+{
+	uint64 length = bytes_read_varint(reader);
+	const char *bytes;
+
+	if (length-- == 0)
+		return NULL;
+	bytes = bytes_read(reader, length);
+	if (!pg_verifymbstr(bytes, (int) length, true))
+		bytes_invalid(reader, "A string is not valid in the database's encoding.");
+	return pnstrdup(bytes, length);
+}
+
+void
+bytes_expect_end(const ByteReader *reader)
+{
+	if (reader->pos != reader->end)
+		bytes_invalid(reader, "There are bytes after the end of the data.");
+}
+
+void
+bytes_write_varint(StringInfo out, uint64 value)
+{
+	char *pos;
+
+	if (out->maxlen - out->len <= MAX_VARINT_LENGTH)
+		enlargeStringInfo(out, MAX_VARINT_LENGTH);
+	for (pos = out->data + out->len; value >= 0x80; value >>= 7)
+		*pos++ = (char) (value | 0x80);
+	*pos++ = (char) value;
+	*pos = '\0';
+	out->len = (int) (pos - out->data);
+}
+
+void
+bytes_write_big_endian(StringInfo out, uint64 value, int width)
+{
+	for (int i = width - 1; i >= 0; i--)
+		appendStringInfoCharMacro(out, (char) (value >> (8 * i)));
+}
+
+/* A varint that is 0 for NULL and otherwise the length plus one, then the bytes. */
+void
+bytes_write_string(StringInfo out, const char *string)
+{
+	int length = string != NULL ? (int) strlen(string) : -1;
+
+	bytes_write_varint(out, length + 1);
+	if (length > 0)
+		appendBinaryStringInfo(out, string, length);
+}
