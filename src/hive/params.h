@@ -18,17 +18,17 @@ typedef struct Strings
 	const char **items;
 } Strings;
 
-typedef struct Param
+typedef struct KeyValue
 {
 	const char *key;
 	const char *value; /* may be NULL */
-} Param;
+} KeyValue;
 
 /* Sorted by the bytes of the key, with no key twice. */
 typedef struct Params
 {
 	int count;
-	Param *items;
+	KeyValue *items;
 } Params;
 
 extern bool strings_equal(Strings a, Strings b);

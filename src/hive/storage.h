@@ -77,10 +77,18 @@ typedef struct StorageFields
 	bool path_is_location; /* serde.params lacks "path": it is the location */
 } StorageFields;
 
+/* Which members its JSON spells out. */
+typedef struct StorageShape
+{
+	uint32 members;
+	uint8 *column_members; /* for each column; NULL if all have all */
+} StorageShape;
+
 /* A finished descriptor.  It never changes, and owns all that it points to. */
 typedef struct Storage
 {
 	StorageFields fields;
+	StorageShape shape;
 	const char *json; /* the shared form; the key under which to cache */
 	int json_length;
 	uint32 hash;	  /* hash_bytes() of json */
@@ -117,8 +125,8 @@ extern const Storage *storage_for_new_partition(const Storage *table_storage);
 
 /*
  * Either may be NULL.  Identical descriptors have the same JSON.  Equivalent
- * ones mean the same to Hive: left out, null and empty are not told apart,
- * and the order of the skew map does not count.
+ * ones mean the same to Hive: left out, null and an empty list or map are
+ * alike, and the order of the skew map does not count.
  */
 extern bool storage_identical(const Storage *a, const Storage *b);
 extern bool storage_equivalent(const Storage *a, const Storage *b);

@@ -1,0 +1,120 @@
+/*
+ * args.c
+ *	  Unpacking SQL arguments and packing results.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+#include "utils/timestamp.h"
+
+#include "api/args.h"
+#include "base/compat.h"
+
+#define EPOCH_OFFSET ((int64) (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * SECS_PER_DAY)
+
+void
+arg_require(FunctionCallInfo fcinfo, int n, const char *name)
+{
+	if (PG_ARGISNULL(n))
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+				errmsg("%s must not be null", name));
+}
+
+char *
+arg_text(FunctionCallInfo fcinfo, int n, const char *name)
+{
+	arg_require(fcinfo, n, name);
+	return arg_text_or_null(fcinfo, n);
+}
+
+char *
+arg_text_or_null(FunctionCallInfo fcinfo, int n)
+{
+	return PG_ARGISNULL(n) ? NULL : TextDatumGetCString(PG_GETARG_DATUM(n));
+}
+
+Jsonb *
+arg_jsonb_or_null(FunctionCallInfo fcinfo, int n)
+{
+	return PG_ARGISNULL(n) ? NULL : PG_GETARG_JSONB_P(n);
+}
+
+Strings
+arg_strings(FunctionCallInfo fcinfo, int n, const char *name)
+{
+	ArrayType *array;
+
+	if (PG_ARGISNULL(n))
+		return (Strings){UNSET_COUNT, NULL};
+	array = PG_GETARG_ARRAYTYPE_P(n);
+	if (ARR_NDIM(array) > 1)
+		ereport(ERROR, errcode(ERRCODE_ARRAY_SUBSCRIPT_ERROR),
+				errmsg("%s must be a one-dimensional array", name));
+	return array_to_strings(array);
+}
+
+Strings
+array_to_strings(ArrayType *array)
+{
+	Strings strings;
+	Datum *elements;
+	bool *nulls;
+
+	deconstruct_array(array, TEXTOID, -1, false, TYPALIGN_INT, &elements, &nulls,
+					  &strings.count);
+	strings.items = palloc(strings.count * sizeof(char *));
+	for (int i = 0; i < strings.count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		strings.items[i] = nulls[i] ? NULL : TextDatumGetCString(elements[i]);
+	}
+	pfree(elements);
+	pfree(nulls);
+	return strings;
+}
+
+Datum
+strings_to_array(const char *const *strings, int count)
+{
+	Datum *elements;
+	bool *nulls;
+	int lower_bound = 1;
+
+	if (count <= 0)
+		return PointerGetDatum(construct_empty_array(TEXTOID));
+
+	elements = palloc(count * sizeof(Datum));
+	nulls = palloc(count * sizeof(bool));
+	for (int i = 0; i < count; i++)
+		row_set_text(elements, nulls, i, strings[i]);
+	return PointerGetDatum(construct_md_array(elements, nulls, 1, &count, &lower_bound,
+											  TEXTOID, -1, false, TYPALIGN_INT));
+}
+
+void
+row_set_text(Datum *values, bool *nulls, int column, const char *text)
+{
+	nulls[column] = text == NULL;
+	values[column] = text != NULL ? PointerGetDatum(cstring_to_text(text)) : (Datum) 0;
+}
+
+void
+row_set_jsonb(Datum *values, bool *nulls, int column, const Jsonb *jsonb)
+{
+	nulls[column] = jsonb == NULL;
+	values[column] = PointerGetDatum(jsonb);
+}
+
+void
+row_set_time(Datum *values, bool *nulls, int column, int64 epoch_seconds)
+{
+	if (epoch_seconds < MIN_TIMESTAMP / USECS_PER_SEC + EPOCH_OFFSET ||
+		epoch_seconds >= END_TIMESTAMP / USECS_PER_SEC + EPOCH_OFFSET)
+		ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
+				errmsg("time %lld is out of range", (long long) epoch_seconds),
+				errdetail("Hive's times are seconds since 1970."));
+	nulls[column] = epoch_seconds == 0;
+	values[column] = TimestampTzGetDatum(time_t_to_timestamptz(epoch_seconds));
+}

@@ -1,0 +1,229 @@
+/*
+ * params.c
+ *	  Hive's lists of strings, and its maps from string to string.
+ */
+#include "postgres.h"
+
+#include "base/array.h"
+#include "base/chars.h"
+#include "hive/params.h"
+
+bool
+strings_equal(Strings a, Strings b)
+{
+	if (Max(a.count, 0) != Max(b.count, 0))
+		return false;
+	for (int i = 0; i < a.count; i++)
+	{
+		if (!chars_equal(a.items[i], b.items[i]))
+			return false;
+	}
+	return true;
+}
+
+Strings
+strings_copy(Strings strings)
+{
+	Strings copy = {strings.count, palloc(Max(strings.count, 0) * sizeof(char *))};
+
+	for (int i = 0; i < strings.count; i++)
+		copy.items[i] = chars_copy(strings.items[i]);
+	return copy;
+}
+
+Strings
+strings_read_json(JsonReader *reader)
+{
+	Strings strings = {0, NULL};
+
+	if (json_read_null(reader))
+		return (Strings){UNSET_COUNT, NULL};
+	for (json_enter_array(reader); json_next_element(reader);)
+	{
+		const char *item = json_read_scalar(reader);
+
+		*array_push(strings.items, strings.count) = item;
+	}
+	return strings;
+}
+
+void
+strings_write_json(StringInfo out, Strings strings)
+{
+	if (strings.count == UNSET_COUNT)
+		json_write_string(out, NULL);
+	else
+		json_write_strings(out, strings.items, strings.count);
+}
+
+static int
+compare_params(const void *a, const void *b)
+{
+	return strcmp(((const KeyValue *) a)->key, ((const KeyValue *) b)->key);
+}
+
+const char *
+params_sort(Params *params)
+{
+	if (params->count > 1)
+		qsort(params->items, params->count, sizeof(KeyValue), compare_params);
+	for (int i = 1; i < params->count; i++)
+	{
+		if (compare_params(&params->items[i - 1], &params->items[i]) == 0)
+			return params->items[i].key;
+	}
+	return NULL;
+}
+
+const char *
+params_get(Params params, const char *key)
+{
+	KeyValue wanted = {key, NULL};
+	const KeyValue *found = NULL;
+
+	if (params.count > 0)
+		found = bsearch(&wanted, params.items, params.count, sizeof(KeyValue),
+						compare_params);
+	return found != NULL ? found->value : NULL;
+}
+
+/* An unset map equals an empty one. */
+bool
+params_equal(Params a, Params b)
+{
+	if (Max(a.count, 0) != Max(b.count, 0))
+		return false;
+	for (int i = 0; i < a.count; i++)
+	{
+		if (strcmp(a.items[i].key, b.items[i].key) != 0 ||
+			!chars_equal(a.items[i].value, b.items[i].value))
+			return false;
+	}
+	return true;
+}
+
+Params
+params_copy(Params params)
+{
+	Params copy = {params.count, palloc(Max(params.count, 0) * sizeof(KeyValue))};
+
+	for (int i = 0; i < params.count; i++)
+		copy.items[i] =
+			(KeyValue){pstrdup(params.items[i].key), chars_copy(params.items[i].value)};
+	return copy;
+}
+
+Params
+params_read_json(JsonReader *reader)
+{
+	Params params = {0, NULL};
+	const char *key;
+
+	if (json_read_null(reader))
+		return (Params){UNSET_COUNT, NULL};
+	for (json_enter_object(reader); (key = json_next_key(reader)) != NULL;)
+	{
+		KeyValue param = {key, json_read_scalar(reader)};
+
+		*array_push(params.items, params.count) = param;
+	}
+	if ((key = params_sort(&params)) != NULL)
+		json_invalid(reader, psprintf("The parameter \"%s\" is given twice.",
+									  chars_excerpt(key)));
+	return params;
+}
+
+/* The usual case, an object of strings, without a detour through text. */
+static bool
+read_string_object(Jsonb *jsonb, Params *params)
+{
+	JsonbIterator *iterator = JsonbIteratorInit(&jsonb->root);
+	JsonbValue item;
+
+	if (JsonbIteratorNext(&iterator, &item, true) != WJB_BEGIN_OBJECT)
+		return false;
+	*params = (Params){0, palloc(JB_ROOT_COUNT(jsonb) * sizeof(KeyValue))};
+	while (JsonbIteratorNext(&iterator, &item, true) == WJB_KEY)
+	{
+		KeyValue *param = &params->items[params->count++];
+
+		param->key = pnstrdup(item.val.string.val, item.val.string.len);
+		(void) JsonbIteratorNext(&iterator, &item, true);
+		if (item.type != jbvString)
+			return false;
+		param->value = pnstrdup(item.val.string.val, item.val.string.len);
+	}
+	(void) params_sort(params);
+	return true;
+}
+
+Params
+params_from_jsonb(Jsonb *jsonb)
+{
+	Params params = {UNSET_COUNT, NULL};
+
+	if (jsonb != NULL && !read_string_object(jsonb, &params))
+	{
+		char *json = json_from_jsonb(jsonb);
+		JsonReader reader;
+
+		json_reader_init(&reader, json, (int) strlen(json), "parameters");
+		params = params_read_json(&reader);
+		json_reader_finish(&reader);
+	}
+	return params;
+}
+
+void
+params_write_json(StringInfo out, Params params)
+{
+	if (params.count == UNSET_COUNT)
+	{
+		json_write_string(out, NULL);
+		return;
+	}
+	appendStringInfoChar(out, '{');
+	for (int i = 0; i < params.count; i++)
+	{
+		if (i > 0)
+			appendStringInfoChar(out, ',');
+		json_write_string(out, params.items[i].key);
+		appendStringInfoChar(out, ':');
+		json_write_string(out, params.items[i].value);
+	}
+	appendStringInfoChar(out, '}');
+}
+
+static JsonbValue
+jsonb_string(const char *string)
+{
+	JsonbValue value = {.type = jbvNull};
+
+	if (string != NULL)
+	{
+		value.type = jbvString;
+		value.val.string.val = unconstify(char *, string);
+		value.val.string.len = (int) strlen(string);
+	}
+	return value;
+}
+
+/* NULL if the map is unset. */
+Jsonb *
+params_to_jsonb(Params params)
+{
+	JsonbParseState *state = NULL;
+
+	if (params.count == UNSET_COUNT)
+		return NULL;
+	pushJsonbValue(&state, WJB_BEGIN_OBJECT, NULL);
+	for (int i = 0; i < params.count; i++)
+	{
+		JsonbValue key = jsonb_string(params.items[i].key);
+		JsonbValue value = jsonb_string(params.items[i].value);
+
+		pushJsonbValue(&state, WJB_KEY, &key);
+		pushJsonbValue(&state, WJB_VALUE, &value);
+	}
+	return JsonbValueToJsonb(pushJsonbValue(&state, WJB_END_OBJECT, NULL));
+}

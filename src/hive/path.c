@@ -1,0 +1,92 @@
+/*
+ * path.c
+ *	  Locations.  They are compared as bytes and never decoded or tidied.
+ */
+#include "postgres.h"
+
+#include "hive/path.h"
+
+int
+path_trimmed_length(const char *path)
+{
+	int length = (int) strlen(path);
+
+	while (length > 0 && path[length - 1] == '/')
+		length--;
+	return length;
+}
+
+const char *
+path_after(const char *path, const char *prefix)
+{
+	int length;
+
+	if (path == NULL || prefix == NULL)
+		return NULL;
+	length = path_trimmed_length(prefix);
+	if (strncmp(path, prefix, length) != 0 ||
+		(path[length] != '\0' && path[length] != '/'))
+		return NULL;
+	return path + length;
+}
+
+char *
+path_join(const char *base, const char *relative)
+{
+	size_t base_length;
+	size_t relative_size;
+	char *path;
+
+	if (base == NULL || base[0] == '\0')
+		return relative != NULL ? pstrdup(relative) : NULL;
+	if (relative == NULL || relative[0] == '\0')
+		return pstrdup(base);
+
+	/* The slashes of "file:///" are not ours to drop. */
+	base_length = strlen(base);
+	if (base[base_length - 1] == '/')
+		base_length--;
+	if (relative[0] == '/')
+		relative++;
+	relative_size = strlen(relative) + 1;
+
+	path = palloc(base_length + 1 + relative_size);
+	memcpy(path, base, base_length);
+	path[base_length] = '/';
+	memcpy(path + base_length + 1, relative, relative_size);
+	return path;
+}
+
+/* Is this a prefix such as "s3://" or "file:///", which names no directory? */
+static bool
+is_scheme(const char *prefix)
+{
+	int length = path_trimmed_length(prefix);
+
+	return length > 0 && prefix[length - 1] == ':' && prefix[length] == '/';
+}
+
+/*
+ * The slashes after a bare scheme are part of it.  That lets "s3n://" become
+ * "s3a://", and "hdfs://nn/wh" become "file:///".
+ */
+const char *
+path_relocate(const char *path, const char *old_prefix, const char *new_prefix)
+{
+	const char *rest = path_after(path, old_prefix);
+	int length = path_trimmed_length(new_prefix);
+
+	if (rest == NULL)
+		return path;
+	if (is_scheme(old_prefix))
+	{
+		if (strncmp(path, old_prefix, strlen(old_prefix)) != 0)
+			return path;
+		rest = path + strlen(old_prefix) - 1;
+	}
+	if (is_scheme(new_prefix))
+		length = (int) strlen(new_prefix) - 1;
+	if (rest[0] == '\0' && (length == 0 || is_scheme(new_prefix)))
+		return new_prefix;
+	return psprintf("%.*s%s", length, new_prefix, rest);
+}

@@ -1,0 +1,378 @@
+/*
+ * storage.c
+ *	  Hive's storage descriptor: making it relative to its owner's location,
+ *	  resolving it again, and comparing two.
+ *
+ * The static functions take fields by value and replace the arrays that they
+ * change, so the caller's fields are never written to.
+ */
+#include "postgres.h"
+
+#include "common/hashfn.h"
+
+#include "base/chars.h"
+#include "hive/path.h"
+#include "hive/storage_json.h"
+
+/* A skew map entry with the text by which it sorts. */
+typedef struct SortableEntry
+{
+	const char *key;
+	SkewLocation entry;
+} SortableEntry;
+
+StorageFields
+storage_unset_fields(void)
+{
+	return (StorageFields){
+		.ncolumns = UNSET_COUNT,
+		.num_buckets = -1,
+		.serde.params.count = UNSET_COUNT,
+		.bucket_columns.count = UNSET_COUNT,
+		.nsort_columns = UNSET_COUNT,
+		.params.count = UNSET_COUNT,
+		.skew_columns.count = UNSET_COUNT,
+		.nskew_values = UNSET_COUNT,
+		.nskew_locations = UNSET_COUNT,
+	};
+}
+
+/* Gives fields a skew map of its own, to change. */
+static SkewLocation *
+unshare_skew_map(StorageFields *fields)
+{
+	SkewLocation *shared = fields->skew_locations;
+
+	if (fields->nskew_locations > 0)
+	{
+		Size size = fields->nskew_locations * sizeof(SkewLocation);
+
+		fields->skew_locations = memcpy(palloc(size), shared, size);
+	}
+	return fields->skew_locations;
+}
+
+/* Sets the serde parameter "path" or, if path is NULL, removes it. */
+static void
+set_serde_path(StorageFields *fields, const char *path)
+{
+	Params old = fields->serde.params;
+	Params params = {0, palloc((Max(old.count, 0) + 1) * sizeof(KeyValue))};
+
+	for (int i = 0; i < old.count; i++)
+	{
+		if (strcmp(old.items[i].key, SERDE_PATH_PARAM) != 0)
+			params.items[params.count++] = old.items[i];
+	}
+	if (path != NULL)
+		params.items[params.count++] = (KeyValue){SERDE_PATH_PARAM, path};
+	(void) params_sort(&params);
+	fields->serde.params = params;
+}
+
+/* The location must be a prefix to the byte, so that joining undoes this. */
+static StorageFields
+make_relative(StorageFields fields, const char *location)
+{
+	SkewLocation *map;
+	size_t length;
+
+	if (location == NULL || location[0] == '\0')
+		return fields;
+
+	length = strlen(location);
+	map = unshare_skew_map(&fields);
+	for (int i = 0; i < fields.nskew_locations; i++)
+	{
+		const char *path = map[i].path;
+
+		if (!map[i].is_relative && path != NULL &&
+			strncmp(path, location, length) == 0 &&
+			(path[length] == '\0' || path[length] == '/'))
+			map[i] = (SkewLocation){map[i].values, path + length, true};
+	}
+
+	if (fields.has_serde &&
+		chars_equal(params_get(fields.serde.params, SERDE_PATH_PARAM), location))
+	{
+		set_serde_path(&fields, NULL);
+		fields.path_is_location = true;
+	}
+	return fields;
+}
+
+StorageFields
+storage_resolve(const Storage *storage, const char *location)
+{
+	StorageFields fields = storage->fields;
+	SkewLocation *map;
+
+	if (!storage->is_relative)
+		return fields;
+
+	map = unshare_skew_map(&fields);
+	for (int i = 0; i < fields.nskew_locations; i++)
+	{
+		if (map[i].is_relative)
+			map[i].path =
+				psprintf("%s%s", location != NULL ? location : "", map[i].path);
+		map[i].is_relative = false;
+	}
+
+	if (fields.path_is_location)
+		set_serde_path(&fields, location);
+	fields.path_is_location = false;
+	return fields;
+}
+
+static int
+compare_entries(const void *a, const void *b)
+{
+	const SortableEntry *x = a;
+	const SortableEntry *y = b;
+	int order = strcmp(x->key, y->key);
+
+	if (order != 0 || x->entry.path == NULL || y->entry.path == NULL)
+		return order != 0 ? order : (x->entry.path != NULL) - (y->entry.path != NULL);
+	return strcmp(x->entry.path, y->entry.path);
+}
+
+/* Hive's map has no order.  Ours is that of its keys as Java prints them. */
+static StorageFields
+sort_skew_map(StorageFields fields)
+{
+	int count = fields.nskew_locations;
+	SortableEntry *sortable;
+	SkewLocation *map;
+	StringInfoData key;
+
+	if (count < 2)
+		return fields;
+
+	map = unshare_skew_map(&fields);
+	sortable = palloc_extended(count * sizeof(SortableEntry), MCXT_ALLOC_HUGE);
+	initStringInfo(&key);
+	for (int i = 0; i < count; i++)
+	{
+		Strings values = map[i].values;
+
+		resetStringInfo(&key);
+		for (int j = 0; j < values.count; j++)
+		{
+			appendStringInfoString(&key,
+								   values.items[j] != NULL ? values.items[j] : "null");
+			appendStringInfoString(&key, j < values.count - 1 ? ", " : "]");
+		}
+		sortable[i] = (SortableEntry){pstrdup(key.data), map[i]};
+	}
+	qsort(sortable, count, sizeof(SortableEntry), compare_entries);
+	for (int i = 0; i < count; i++)
+	{
+		map[i] = sortable[i].entry;
+		pfree(unconstify(char *, sortable[i].key));
+	}
+	pfree(sortable);
+	pfree(key.data);
+	return fields;
+}
+
+static StringInfoData
+to_json(const StorageFields *fields, StorageShape shape)
+{
+	StringInfoData json;
+
+	initStringInfo(&json);
+	storage_write_json(&json, fields, shape);
+	return json;
+}
+
+/* Finishes a descriptor that may keep these fields. */
+static Storage *
+adopt_fields(StorageFields fields, StorageShape shape)
+{
+	Storage *storage = palloc(sizeof(Storage));
+	StringInfoData json = to_json(&fields, shape);
+
+	storage->fields = fields;
+	storage->shape = shape;
+	storage->json = json.data;
+	storage->json_length = json.len;
+	storage->hash = hash_bytes((const unsigned char *) json.data, json.len);
+	storage->is_relative = fields.path_is_location;
+	for (int i = 0; i < fields.nskew_locations; i++)
+		storage->is_relative |= fields.skew_locations[i].is_relative;
+	return storage;
+}
+
+Storage *
+storage_from_shared_json(const char *json, int length)
+{
+	StorageFields fields;
+	StorageShape shape;
+
+	storage_read_json(json, length, true, &fields, &shape);
+	return adopt_fields(fields, shape);
+}
+
+/* Finishes a descriptor from borrowed fields, copying them by way of JSON. */
+static Storage *
+copy_fields(StorageFields fields, StorageShape shape)
+{
+	StringInfoData json = to_json(&fields, shape);
+	Storage *storage = storage_from_shared_json(json.data, json.len);
+
+	pfree(json.data);
+	return storage;
+}
+
+Storage *
+storage_from_fields(const StorageFields *fields, const char *location)
+{
+	return copy_fields(sort_skew_map(make_relative(*fields, location)),
+					   storage_full_shape(fields));
+}
+
+Storage *
+storage_from_jsonb(Jsonb *public_form, const char *location)
+{
+	char *json = json_from_jsonb(public_form);
+	StorageFields fields;
+	StorageShape shape;
+
+	storage_read_json(json, (int) strlen(json), false, &fields, &shape);
+	pfree(json);
+	return adopt_fields(make_relative(fields, location), shape);
+}
+
+Storage *
+storage_copy(const Storage *storage)
+{
+	if (storage == NULL)
+		return NULL;
+	return storage_from_shared_json(storage->json, storage->json_length);
+}
+
+Jsonb *
+storage_to_jsonb(const Storage *storage, const char *location)
+{
+	StorageFields fields;
+
+	if (storage == NULL)
+		return NULL;
+	fields = storage_resolve(storage, location);
+	return json_to_jsonb(to_json(&fields, storage->shape).data);
+}
+
+static bool
+has_full_path(const StorageFields *fields)
+{
+	for (int i = 0; i < fields->nskew_locations; i++)
+	{
+		if (!fields->skew_locations[i].is_relative)
+			return true;
+	}
+	return params_get(fields->serde.params, SERDE_PATH_PARAM) != NULL;
+}
+
+const Storage *
+storage_relocate(const Storage *storage, const char *location, const char *new_location,
+				 const char *old_prefix, const char *new_prefix)
+{
+	StorageFields fields;
+	SkewLocation *map;
+	const char *path;
+
+	if (storage == NULL)
+		return NULL;
+
+	/* Relative paths follow their owner, unless the prefix lies below it. */
+	if (!has_full_path(&storage->fields) &&
+		(!storage->is_relative || path_after(old_prefix, location) == NULL))
+		return storage;
+
+	fields = storage_resolve(storage, location);
+	map = unshare_skew_map(&fields);
+	for (int i = 0; i < fields.nskew_locations; i++)
+		map[i].path = path_relocate(map[i].path, old_prefix, new_prefix);
+	if ((path = params_get(fields.serde.params, SERDE_PATH_PARAM)) != NULL)
+		set_serde_path(&fields, path_relocate(path, old_prefix, new_prefix));
+	return copy_fields(make_relative(fields, new_location), storage->shape);
+}
+
+/*
+ * Nothing is known of the directories in a new partition, and its files may
+ * lie flat.  An empty map says just that.
+ */
+const Storage *
+storage_for_new_partition(const Storage *table_storage)
+{
+	StorageFields fields;
+
+	if (table_storage == NULL || table_storage->fields.nskew_locations <= 0)
+		return table_storage;
+	fields = table_storage->fields;
+	fields.nskew_locations = 0;
+	return copy_fields(fields, table_storage->shape);
+}
+
+bool
+storage_identical(const Storage *a, const Storage *b)
+{
+	if (a == b || a == NULL || b == NULL)
+		return a == b;
+	return a->hash == b->hash && a->json_length == b->json_length &&
+		   memcmp(a->json, b->json, a->json_length) == 0;
+}
+
+/* The JSON that all equivalent descriptors share. */
+static char *
+normal_json(const Storage *storage)
+{
+	StorageFields fields = sort_skew_map(storage->fields);
+	int *counts[] = {
+		&fields.ncolumns,	   &fields.serde.params.count, &fields.bucket_columns.count,
+		&fields.nsort_columns, &fields.params.count,	   &fields.skew_columns.count,
+		&fields.nskew_values,  &fields.nskew_locations};
+	char *json;
+
+	for (size_t i = 0; i < lengthof(counts); i++)
+		*counts[i] = Max(*counts[i], 0);
+	fields.has_serde = fields.has_skew = fields.has_stored_as_directories = true;
+
+	json = to_json(&fields, storage_full_shape(&fields)).data;
+	if (fields.skew_locations != storage->fields.skew_locations)
+		pfree(fields.skew_locations);
+	return json;
+}
+
+bool
+storage_equivalent(const Storage *a, const Storage *b)
+{
+	char *json_a;
+	char *json_b;
+	bool equivalent = storage_identical(a, b);
+
+	if (equivalent || a == NULL || b == NULL)
+		return equivalent;
+
+	json_a = normal_json(a);
+	json_b = normal_json(b);
+	equivalent = strcmp(json_a, json_b) == 0;
+	pfree(json_a);
+	pfree(json_b);
+	return equivalent;
+}
+
+const Column *
+storage_find_column(const Storage *storage, const char *name)
+{
+	for (int i = 0; storage != NULL && name != NULL && i < storage->fields.ncolumns;
+		 i++)
+	{
+		const Column *column = &storage->fields.columns[i];
+
+		if (column->name != NULL && chars_same_name(column->name, name))
+			return column;
+	}
+	return NULL;
+}
