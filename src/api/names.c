@@ -58,10 +58,12 @@ skewprune_make_partition_name(PG_FUNCTION_ARGS)
 	Strings values = arg_strings(fcinfo, 1, "part_values");
 
 	check_key_count(keys.count);
-	if (keys.count != values.count)
+
+	/* Surplus values are ignored, as in Hive: fewer keys give a name's prefix. */
+	if (values.count < keys.count)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("the number of values (%d) differs from the number of keys (%d)",
-					   values.count, keys.count));
+				errmsg("there are fewer values (%d) than keys (%d)", values.count,
+					   keys.count));
 	for (int i = 0; i < keys.count; i++)
 	{
 		if (keys.items[i] == NULL)
