@@ -1,21 +1,23 @@
 EXTENSION = skewprune
-EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(dir $(firstword $(MAKEFILE_LIST)))skewprune.control)
 SOURCE_DIR := $(dir $(firstword $(MAKEFILE_LIST)))
 
 MODULE_big = skewprune
 OBJS = $(patsubst $(SOURCE_DIR)%.c,%.o,$(sort $(wildcard $(SOURCE_DIR)src/*/*.c)))
-DATA_built = sql/extension/skewprune--$(EXTVERSION).sql
+DATA_built = sql/extension/skewprune--0.1.0.sql
 PG_CPPFLAGS = -I$(SOURCE_DIR)src
 
 REGRESS = $(basename $(notdir $(sort $(wildcard $(SOURCE_DIR)sql/*.sql))))
 REGRESS_OPTS = --load-extension=skewprune --encoding=UTF8 --no-locale
 
 # These goals do their own set-up, so they must work before PGXS is installed.
-TASKS = demo psql test test-hive test-sanitize test-versions fuzz bench coverage \
-	lint format dist deb
+TASKS = demo psql test test-hive test-sanitize test-versions test-packages \
+	fuzz bench coverage lint format dist deb
 .PHONY: $(TASKS)
 
 ifneq ($(filter-out $(TASKS),$(or $(MAKECMDGOALS),all)),)
+# No function here is small enough for JIT to inline, so build no bitcode.
+override with_llvm = no
+
 PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
@@ -25,9 +27,14 @@ ifeq ($(PORTNAME),linux)
 SHLIB_LINK += -Wl,-Bsymbolic-functions
 endif
 
-$(OBJS) $(OBJS:.o=.bc): $(wildcard $(SOURCE_DIR)src/*/*.h)
+$(OBJS): $(wildcard $(SOURCE_DIR)src/*/*.h)
 
-$(DATA_built): $(sort $(wildcard sql/extension/parts/*.sql))
+# PGXS does not make these folders for a build outside the source tree.
+ifdef VPATH
+$(shell mkdir -p $(sort $(dir $(OBJS))) sql/extension)
+endif
+
+$(DATA_built): $(sort $(wildcard $(SOURCE_DIR)sql/extension/parts/*.sql))
 	cat $^ > $@
 endif
 

@@ -66,6 +66,11 @@ need_server_without_cluster() {
 	need postgresql-15 postgresql-server-dev-15
 }
 
+need_for_tests() {
+	need_postgres
+	need python3-pytest python3-psycopg2 mariadb-server postgresql-15-mysql-fdw
+}
+
 # conda_environment NAME PACKAGE...: prints the path of a cached environment.
 conda_environment() {
 	local path=${SKEWPRUNE_CACHE:-/var/tmp/skewprune-$EUID}/$1
@@ -99,5 +104,48 @@ build() {
 		[[ -d ${link%/*} ]] || mkdir -p "${link%/*}"
 		ln -s "$file" "$link"
 	done
-	make -s -C "$directory" -j "$(nproc)" PG_CONFIG="$PG_CONFIG" with_llvm=no "$@" >&2
+	make -s -C "$directory" -j "$(nproc)" PG_CONFIG="$PG_CONFIG" "$@" >&2
+}
+
+# need_other_postgres MAJOR: points PG_CONFIG and the build at conda-forge's
+# server of that version.  Its tree is ours, so the extension goes right into it.
+need_other_postgres() {
+	local tree options=(CC=gcc)
+
+	need gcc make libc6-dev
+	tree=$(conda_environment "postgresql$1" "postgresql=$1")
+
+	# Its flags are those of a newer compiler and another C library.
+	mkdir -p "$ROOT/build/include"
+	: >"$ROOT/build/include/xlocale.h"
+	options+=("CFLAGS=-O2 -fPIC -fwrapv -fno-strict-aliasing -Wall -Wmissing-prototypes -Werror -I$ROOT/build/include")
+
+	export PG_CONFIG=$tree/bin/pg_config INSTALL_IN_PLACE=1
+	BUILD_OPTIONS=$(printf '%s\n' "${options[@]}")
+	export BUILD_OPTIONS
+}
+
+# exact_palloc CC [FLAG...]: prints the linker arguments that give each of our
+# allocations a malloc() of its own.  This needs PostgreSQL 15.
+exact_palloc() {
+	local object=$ROOT/build/exact_context_$1.o
+
+	mkdir -p "$ROOT/build"
+	"$@" -c -fPIC -O1 -g -D_GNU_SOURCE -I"$("$PG_CONFIG" --includedir-server)" \
+		-o "$object" test/sanitize/exact_context.c
+	echo "$object -Wl,--wrap=AllocSetContextCreateInternal"
+}
+
+extension_version() {
+	sed -n "s/^default_version = '\(.*\)'/\1/p" skewprune.control
+}
+
+# export_sources DIR: what a release holds.  It works outside a git clone too.
+export_sources() {
+	rm -rf "$1"
+	mkdir -p "$1"
+	tar -c --exclude={'*.o',__pycache__} .ci .clang-{format,tidy} .gitignore \
+		CHANGELOG.md LICENSE Makefile META.json.in README.md setup.cfg skewprune.control \
+		debian docs examples expected scripts sql src test | tar -x -C "$1"
+	sed "s/@VERSION@/$(extension_version)/" META.json.in >"$1/META.json"
 }
