@@ -28,12 +28,14 @@ extern bool metastore_has_column(Metastore *metastore, const char *table,
 /*
  * Expands a query template.  {SDS} becomes that table's qualified and quoted
  * name, and {SDS.SD_ID} that column's quoted name; a missing one is an error.
+ * {DBS.CTLG_NAME?} is a column that older schemas lack, and there becomes NULL.
  */
 extern char *metastore_sql(Metastore *metastore, const char *template);
 
 /*
  * Bracket every use of SPI.  Between the two, SPI is connected, its context is
- * current, and search_path holds only pg_catalog.
+ * current, search_path holds only pg_catalog, and JIT is off.  Brackets nest.
+ * The readers below need none, and see what the active snapshot sees.
  */
 extern void metastore_connect(Metastore *metastore);
 extern void metastore_disconnect(Metastore *metastore);
@@ -47,9 +49,13 @@ typedef struct MetastoreTable
 	int64 cd_id; /* of its column list; -1 if it has none */
 	const char *table_type;
 	Params params;
+	const char *damage; /* a sentence on why it is incomplete; usually NULL */
 } MetastoreTable;
 
-/* An error that says which is missing, the database or the table. */
+/*
+ * An error that says which is missing, the database or the table, or that the
+ * table is damaged.  The result lives in the current context.
+ */
 extern MetastoreTable *metastore_find_table(Metastore *metastore,
 											const char *catalog_name,
 											const char *db_name,
@@ -65,6 +71,28 @@ extern TableScan *metastore_scan_tables(Metastore *metastore, const char *catalo
 										const char *db_name);
 extern const MetastoreTable *metastore_next_table(TableScan *scan);
 
+/* How much of a table to read.  What is left out is NULL or empty. */
+typedef enum TableDetail
+{
+	TABLE_KEYS,	   /* its identity, type and partition keys */
+	TABLE_SUMMARY, /* its root and parameters too */
+	TABLE_WHOLE	   /* and its descriptor */
+} TableDetail;
+
+/*
+ * The general form of both.  table_name may be NULL, and then db_name too.  A
+ * name that matches nothing is an error; a damaged table is not.
+ */
+extern TableScan *metastore_select_tables(Metastore *metastore,
+										  const char *catalog_name, const char *db_name,
+										  const char *table_name, TableDetail detail);
+
+/* A scan lists a table with too many keys, but nothing else can take one. */
+extern void metastore_check_key_count(const MetastoreTable *table);
+
+/* The table that such a scan named, as metastore_find_table() would give it. */
+extern MetastoreTable *metastore_sole_table(TableScan *scan);
+
 /*
  * The selected partitions in the order of PART_NAME.  filter may be NULL; a
  * negative limit is none.
@@ -73,5 +101,23 @@ extern PartitionSource *metastore_scan_partitions(Metastore *metastore,
 												  const MetastoreTable *table,
 												  Predicate *filter,
 												  PartitionFields fields, int64 limit);
+
+/*
+ * A scan raises an error at a damaged partition, unless its fields include
+ * this flag.  It then yields what there is: the stored values, with NULL for
+ * any that are missing; the empty string for a NULL name; and no descriptor
+ * in place of a broken one.  A filter lets through a name that it cannot read.
+ */
+#define PARTITION_EVEN_IF_DAMAGED 0x100
+
+/* Each is a sentence, or NULL if nothing is wrong with the fields that were read. */
+typedef struct PartitionDamage
+{
+	const char *name;	 /* it is no name, or is not that of the values */
+	const char *storage; /* rows of the descriptor are missing */
+} PartitionDamage;
+
+/* What is wrong with the partition that such a scan returned last. */
+extern PartitionDamage metastore_partition_damage(const PartitionSource *source);
 
 #endif /* SKEWPRUNE_METASTORE_H */

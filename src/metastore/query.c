@@ -1,0 +1,241 @@
+/*
+ * query.c
+ *	  The readers' use of SPI.
+ *
+ * Everything is read with plain SQL and the caller's rights, so privileges,
+ * row security, views and foreign tables need no code here.  A query runs to
+ * its end, or until its handler stops it, within one call: a portal that was
+ * kept between calls would not survive a COMMIT in a procedure.  Queries are
+ * read-only, which gives them all the snapshot of the calling statement.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "executor/spi.h"
+#include "utils/builtins.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
+#include "utils/memutils.h"
+
+#include "base/compat.h"
+#include "metastore/query.h"
+
+/* Hands rows to a RowHandler as the executor makes them. */
+typedef struct Receiver
+{
+	DestReceiver dest;
+	RowHandler handler;
+	void *state;
+	MemoryContext row_context;
+} Receiver;
+
+/* Lasts until metastore_disconnect(), or until the transaction aborts. */
+static void
+set_option(const char *name, const char *value)
+{
+	(void) set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
+							 true, 0, false);
+}
+
+void
+metastore_connect(Metastore *metastore)
+{
+	MemoryContext caller = MemoryContextSwitchTo(metastore->context);
+
+	metastore->guc_levels = lappend_int(metastore->guc_levels, NewGUCNestLevel());
+	MemoryContextSwitchTo(caller);
+
+	/* Unless it is named last, pg_temp is searched first. */
+	set_option("search_path", "pg_catalog, pg_temp");
+	set_option("jit", "off");
+	if (SPI_connect() != SPI_OK_CONNECT)
+		elog(ERROR, "SPI_connect failed");
+}
+
+void
+metastore_disconnect(Metastore *metastore)
+{
+	if (SPI_finish() != SPI_OK_FINISH)
+		elog(ERROR, "SPI_finish failed");
+	AtEOXact_GUC(true, llast_int(metastore->guc_levels));
+	metastore->guc_levels = list_delete_last(metastore->guc_levels);
+}
+
+static bool
+receive_row(TupleTableSlot *row, DestReceiver *dest)
+{
+	Receiver *receiver = (Receiver *) dest;
+	MemoryContext executor;
+	bool more;
+
+	slot_getallattrs(row);
+	executor = MemoryContextSwitchTo(receiver->row_context);
+	more = receiver->handler(row, receiver->state);
+	MemoryContextSwitchTo(executor);
+	if (!receiver->row_context->isReset)
+		MemoryContextReset(receiver->row_context);
+	return more;
+}
+
+/* No plan is parallel: starting workers would cost more than most queries do. */
+static SPIPlanPtr
+prepare(Metastore *metastore, const ReadQuery *query, int options)
+{
+	SPIPlanPtr plan =
+		SPI_prepare_cursor(metastore_sql(metastore, query->template), query->nargs,
+						   unconstify(Oid *, &query->types[0]), options);
+
+	if (plan == NULL)
+		elog(ERROR, "SPI_prepare failed: %s", SPI_result_code_string(SPI_result));
+	return plan;
+}
+
+static void
+free_plan(void *plan)
+{
+	SPI_freeplan(plan);
+}
+
+/* The query's plan, which lasts as long as the Metastore's memory. */
+static SPIPlanPtr
+kept_plan(Metastore *metastore, const ReadQuery *query)
+{
+	int number = dict_add(metastore->plans, query->template,
+						  (int) strlen(query->template), NULL);
+
+	if (dict_payload(metastore->plans, number) == NULL)
+	{
+		MemoryContextCallback *cleanup =
+			MemoryContextAlloc(metastore->context, sizeof(MemoryContextCallback));
+
+		cleanup->func = free_plan;
+		cleanup->arg =
+			prepare(metastore, query, CURSOR_OPT_GENERIC_PLAN | CURSOR_OPT_FAST_PLAN);
+		SPI_keepplan(cleanup->arg);
+		MemoryContextRegisterResetCallback(metastore->context, cleanup);
+		dict_set_payload(metastore->plans, number, cleanup->arg);
+	}
+	return dict_payload(metastore->plans, number);
+}
+
+/*
+ * Where the right plan is known, it must not depend on statistics, which are
+ * stale just when a table has been loaded.  The settings are made for every
+ * run, since an ANALYZE in the middle of a listing has the query planned anew.
+ */
+static void
+steer_planner(QueryPlanning planning)
+{
+	if (planning != PLAN_FREELY)
+		set_option("enable_sort", "off");
+	if (planning == PLAN_BY_INDEX)
+	{
+		set_option("enable_seqscan", "off");
+		set_option("enable_bitmapscan", "off");
+	}
+}
+
+void
+query_add_argument(ReadQuery *query, Oid type, Datum value)
+{
+	Assert(query->nargs < MAX_QUERY_ARGUMENTS);
+	query->types[query->nargs] = type;
+	query->args[query->nargs++] = value;
+}
+
+void
+query_run(Metastore *metastore, const ReadQuery *query, RowHandler handler, void *state)
+{
+	Receiver receiver = {.dest = *None_Receiver, .handler = handler, .state = state};
+	SPIExecuteOptions options = {.read_only = true, .dest = &receiver.dest};
+	int result;
+
+	metastore_connect(metastore);
+	steer_planner(query->planning);
+
+	receiver.dest.receiveSlot = receive_row;
+	receiver.row_context = AllocSetContextCreate(
+		CurrentMemoryContext, "skewprune metastore row", ALLOCSET_SMALL_SIZES);
+	options.params = makeParamList(query->nargs);
+	for (int i = 0; i < query->nargs; i++)
+		options.params->params[i] = (ParamExternData){.value = query->args[i],
+													  .pflags = PARAM_FLAG_CONST,
+													  .ptype = query->types[i]};
+
+	result = SPI_execute_plan_extended(query->planning == PLAN_BY_INDEX
+										   ? kept_plan(metastore, query)
+										   : prepare(metastore, query, 0),
+									   &options);
+	if (result < 0)
+		elog(ERROR, "SPI_execute failed: %s", SPI_result_code_string(result));
+	metastore_disconnect(metastore);
+}
+
+static inline Oid
+column_type(TupleTableSlot *row, int column)
+{
+	return TupleDescAttr(row->tts_tupleDescriptor, column)->atttypid;
+}
+
+/* The slow way, for the types that Hive's own schema does not use. */
+static char *
+print_column(TupleTableSlot *row, int column)
+{
+	Oid output;
+	bool is_varlena;
+
+	getTypeOutputInfo(column_type(row, column), &output, &is_varlena);
+	return OidOutputFunctionCall(output, row->tts_values[column]);
+}
+
+int64
+query_number(TupleTableSlot *row, int column)
+{
+	if (row->tts_isnull[column])
+		return NULL_NUMBER;
+	switch (column_type(row, column))
+	{
+		case INT8OID:
+			return DatumGetInt64(row->tts_values[column]);
+		case INT4OID:
+			return DatumGetInt32(row->tts_values[column]);
+		default:
+			return DatumGetInt64(DirectFunctionCall1(
+				int8in, CStringGetDatum(print_column(row, column))));
+	}
+}
+
+/* Other databases hold a boolean as a bit, as 1 and 0, or as Y and N. */
+bool
+query_flag(TupleTableSlot *row, int column)
+{
+	if (row->tts_isnull[column])
+		return false;
+	if (column_type(row, column) == BOOLOID)
+		return DatumGetBool(row->tts_values[column]);
+	return strpbrk(print_column(row, column), "1YyTt") != NULL;
+}
+
+const char *
+query_text(TupleTableSlot *row, int column, int *length)
+{
+	Oid type = column_type(row, column);
+	const char *printed;
+
+	*length = 0;
+	if (row->tts_isnull[column])
+		return NULL;
+	if (type == VARCHAROID || type == TEXTOID)
+	{
+		struct varlena *value =
+			(struct varlena *) DatumGetPointer(row->tts_values[column]);
+
+		if (VARATT_IS_COMPRESSED(value) || VARATT_IS_EXTERNAL(value))
+			value = pg_detoast_datum_packed(value);
+		*length = VARSIZE_ANY_EXHDR(value);
+		return VARDATA_ANY(value);
+	}
+	printed = print_column(row, column);
+	*length = (int) strlen(printed);
+	return printed;
+}

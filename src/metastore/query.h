@@ -1,0 +1,76 @@
+/*
+ * query.h
+ *	  Running the readers' queries, and what they need to know to write them.
+ */
+#ifndef SKEWPRUNE_QUERY_H
+#define SKEWPRUNE_QUERY_H
+
+#include "executor/tuptable.h"
+
+#include "base/dict.h"
+#include "metastore/metastore.h"
+
+struct Metastore
+{
+	MemoryContext context; /* holds all of this */
+	const char *schema;
+	Oid schema_id;
+	bool lower_case;  /* is that how it spells TBLS? */
+	List *guc_levels; /* one for each open bracket, the innermost last */
+	Dict *indexes;	  /* the answers of metastore_has_index() */
+	Dict *plans;	  /* by template */
+};
+
+/*
+ * Has the table a local B-tree index that starts with this column or, unless
+ * second is NULL, one that is unique on exactly these two?
+ */
+extern bool metastore_has_index(Metastore *metastore, const char *table,
+								const char *first, const char *second);
+
+/* The collation of a column that exists; InvalidOid if its type has none. */
+extern Oid metastore_collation(Metastore *metastore, const char *table,
+							   const char *column);
+
+/*
+ * Takes one row, and returns false to stop the query.  It runs in a context
+ * that is reset after each row.
+ */
+typedef bool (*RowHandler)(TupleTableSlot *row, void *state);
+
+#define MAX_QUERY_ARGUMENTS 3
+
+typedef enum QueryPlanning
+{
+	PLAN_FREELY,   /* for this run alone, as the planner sees fit */
+	PLAN_IN_ORDER, /* the same, but leave ORDER BY to an index or a remote server */
+	PLAN_BY_INDEX  /* once for all runs, as a plain index scan */
+} QueryPlanning;
+
+typedef struct ReadQuery
+{
+	const char *template; /* for metastore_sql() */
+	QueryPlanning planning;
+	int nargs;
+	Oid types[MAX_QUERY_ARGUMENTS];
+	Datum args[MAX_QUERY_ARGUMENTS];
+} ReadQuery;
+
+extern void query_add_argument(ReadQuery *query, Oid type, Datum value);
+
+/* Runs a query under the active snapshot.  Nothing of it stays open. */
+extern void query_run(Metastore *metastore, const ReadQuery *query, RowHandler handler,
+					  void *state);
+
+/* Stands for SQL NULL among numbers, and so for "none" among ids. */
+#define NULL_NUMBER PG_INT64_MIN
+
+/*
+ * One column of a row, counted from 0, in whichever type an import gave it.
+ * Text is NULL for SQL NULL, and is not terminated.
+ */
+extern int64 query_number(TupleTableSlot *row, int column);
+extern bool query_flag(TupleTableSlot *row, int column);
+extern const char *query_text(TupleTableSlot *row, int column, int *length);
+
+#endif /* SKEWPRUNE_QUERY_H */
