@@ -57,6 +57,7 @@ Bucket, Key, VersionId, IsLatest, IsDeleteMarker, Size, LastModifiedDate
 "lake","deleted","1","true","true","","2030-01-02T09:14:07.000Z",""
 "lake","a%2Fc%2B%2B%2F"
 "lake","dated","2030-01-02T09:14:07.000Z"
+" lake ","zoned"," 5 ","2030-01-02T14:44:07+05:30"
 "lake","tagged","0cc175b9c0f1b6a831c399e269772661-2","STANDARD"
 "lake","say ""a,b""","5","false"
 lake;plain;;TRUE;FALSE;5;2030-01-02 09:14:07
@@ -70,8 +71,8 @@ SELECT path, path = 's3://lake/' || (j->>'right') AS same
 FROM line, read_listing(format('"lake","%s"', j->'input'->>'inventory_key'))
 WHERE j->'input' ? 'inventory_key';
 
--- gsutil -l and -lh.
-SELECT * FROM pg_temp.read($$
+-- gsutil -l and -lh, pasted.
+SELECT * FROM pg_temp.read(E'```text\ngs://lake/wh/:  \ngs://lake/wh/f\t\n' || $$
                                  gs://lake/wh/d=1/
     731904  2030-01-02T09:14:07Z  gs://lake/wh/a:
 714.75 KiB  2030-01-02T09:14:07Z  gs://lake/wh/b

@@ -20,6 +20,7 @@
 #define MAX_LINE_LENGTH (1024 * 1024)
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#define CODE_FENCE "```" /* around text that was pasted from a chat or a ticket */
 
 typedef struct Format
 {
@@ -80,7 +81,10 @@ listing_open(const char *text, int length, const char *format, const char *base)
 	return listing;
 }
 
-/* A copy of the next line, which ends at LF, CR or both. */
+/*
+ * A copy of the next line, which ends at LF, CR or both.  Spaces at its end may
+ * be part of a value, but tabs may not, since Hive escapes those.
+ */
 static char *
 next_line(Listing *listing)
 {
@@ -100,6 +104,8 @@ next_line(Listing *listing)
 		listing->pos++;
 	if (listing->pos < listing->end && *listing->pos == '\n')
 		listing->pos++;
+	while (p > start && p[-1] == '\t')
+		p--;
 	return pnstrdup(start, p - start);
 }
 
@@ -236,7 +242,7 @@ read_line(Listing *listing, ListingEntry *entry)
 	if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
 		text += strlen(BYTE_ORDER_MARK);
 	text += strspn(text, " \t");
-	if (*text == '\0')
+	if (*text == '\0' || strncmp(text, CODE_FENCE, strlen(CODE_FENCE)) == 0)
 		return false;
 
 	result = parse_line(listing->format, text, &line);

@@ -151,13 +151,29 @@ two_digits(const char *p)
 	return (p[0] - '0') * 10 + (p[1] - '0');
 }
 
-/* 2030-01-02 09:14, or with a T; then maybe seconds, a fraction and UTC's mark. */
+/* Z, +05:30 or -0800, as seconds west of Greenwich; 0 if there is no such thing. */
+static int
+take_zone(const char **p)
+{
+	const char *sign = *p;
+	const char *q = sign + 1;
+
+	if (take(p, "Z") || (*sign != '+' && *sign != '-') ||
+		(!take(&q, "99:99") && !take(&q, "9999")))
+		return 0;
+	*p = q;
+	return (*sign == '+' ? -1 : 1) *
+		   (two_digits(sign + 1) * SECS_PER_HOUR + two_digits(q - 2) * SECS_PER_MINUTE);
+}
+
+/* 2030-01-02 09:14, or with a T; then maybe seconds, a fraction and a zone. */
 static bool
 take_time(const char **p, Timestamp *time)
 {
 	const char *q = *p;
 	struct pg_tm tm = {0};
 	fsec_t fraction = 0;
+	int zone;
 
 	if (!take(&q, "9999-99-99 99:99") && !take(&q, "9999-99-99T99:99"))
 		return false;
@@ -171,12 +187,11 @@ take_time(const char **p, Timestamp *time)
 		tm.tm_sec = two_digits(q - 2);
 		fraction = take_fraction(&q);
 	}
-	if (!take(&q, "Z"))
-		take(&q, "+00:00");
+	zone = take_zone(&q);
 
 	if (ValidateDate(DTK_DATE_M, false, false, false, &tm) != 0 ||
 		tm.tm_hour >= HOURS_PER_DAY || tm.tm_min >= MINS_PER_HOUR ||
-		tm.tm_sec > SECS_PER_MINUTE || tm2timestamp(&tm, fraction, NULL, time) != 0)
+		tm.tm_sec > SECS_PER_MINUTE || tm2timestamp(&tm, fraction, &zone, time) != 0)
 		return false;
 	*p = q;
 	return true;
@@ -284,7 +299,7 @@ LineResult
 line_parse_gsutil(const char *text, Line *line)
 {
 	const char *p = text;
-	size_t length;
+	const char *name;
 
 	if (has_shape(p, "TOTAL: 9"))
 		return LINE_NO_FILE;
@@ -302,9 +317,9 @@ line_parse_gsutil(const char *text, Line *line)
 	else if (line_scheme_length(p) == 0)
 		return LINE_FOREIGN;
 
-	length = strlen(p);
-	if (strcmp(p + length - 2, "/:") == 0)
-		p = pnstrdup(p, length - 1);
+	name = strrchr(p, '/') + 1;
+	if (name[0] == ':' && name[1 + strspn(name + 1, " ")] == '\0')
+		p = pnstrdup(p, name - p);
 	return rest_is_path(line, p);
 }
 
@@ -422,6 +437,17 @@ take_field(const char **p, char delimiter)
 	return field.data;
 }
 
+/* No field has spaces of its own at either end: a key's are encoded. */
+static char *
+trim_spaces(char *field)
+{
+	char *end = field + strlen(field);
+
+	while (end > field && end[-1] == ' ')
+		*--end = '\0';
+	return field + strspn(field, " ");
+}
+
 /* A key is encoded as a web form's field is: with escapes, and + for a space. */
 static LineResult
 decode_inventory_key(const char *key, Line *line)
@@ -501,11 +527,10 @@ line_parse_inventory(const char *text, Line *line)
 	if (strspn(p, ",;\"" BLANKS) == strlen(p) || has_shape(p, "sep="))
 		return LINE_NO_FILE;
 
-	take(&p, "\"");
+	take_span(&p, "\" ");
 	if (!take_span(&p, LETTERS DIGITS ".-_"))
 		return LINE_FOREIGN;
-	take(&p, "\"");
-	take_span(&p, " ");
+	take_span(&p, "\" ");
 	delimiter = *p;
 	if (delimiter != ',' && delimiter != ';' && delimiter != '\t')
 		return LINE_FOREIGN;
@@ -513,9 +538,11 @@ line_parse_inventory(const char *text, Line *line)
 	p = text;
 	for (int i = 0; i < INVENTORY_FIELDS; i++)
 	{
-		fields[i] = take_field(&p, delimiter);
-		if (fields[i] == NULL)
+		char *field = take_field(&p, delimiter);
+
+		if (field == NULL)
 			return damaged(line, "A quoted field is not closed, or text follows it.");
+		fields[i] = trim_spaces(field);
 		if (*p == delimiter)
 			p++;
 	}
