@@ -111,8 +111,8 @@ find_column(Oid relation, const char *column)
 									   : get_attnum(relation, lower_case(column));
 }
 
-static AttrNumber
-require_column(Metastore *metastore, const char *table, const char *column)
+AttrNumber
+metastore_column(Metastore *metastore, const char *table, const char *column)
 {
 	AttrNumber number = find_column(require_relation(metastore, table), column);
 
@@ -186,7 +186,7 @@ metastore_collation(Metastore *metastore, const char *table, const char *column)
 	Oid collation;
 
 	get_atttypetypmodcoll(require_relation(metastore, table),
-						  require_column(metastore, table, column), &type, &typmod,
+						  metastore_column(metastore, table, column), &type, &typmod,
 						  &collation);
 	return collation;
 }
@@ -210,7 +210,7 @@ expand_reference(Metastore *metastore, char *table)
 			return "NULL";
 	}
 	return quote_identifier(get_attname(require_relation(metastore, table),
-										require_column(metastore, table, column),
+										metastore_column(metastore, table, column),
 										false));
 }
 
@@ -291,8 +291,8 @@ metastore_has_index(Metastore *metastore, const char *table, const char *first,
 
 	/* Any pointer will do for "yes". */
 	if (added && find_index(require_relation(metastore, table),
-							require_column(metastore, table, first),
-							second != NULL ? require_column(metastore, table, second)
+							metastore_column(metastore, table, first),
+							second != NULL ? metastore_column(metastore, table, second)
 										   : InvalidAttrNumber))
 		dict_set_payload(metastore->indexes, number, metastore);
 	return dict_payload(metastore->indexes, number) != NULL;

@@ -28,6 +28,10 @@ struct Metastore
 extern bool metastore_has_index(Metastore *metastore, const char *table,
 								const char *first, const char *second);
 
+/* The number of a column; an error if it is missing. */
+extern AttrNumber metastore_column(Metastore *metastore, const char *table,
+								   const char *column);
+
 /* The collation of a column that exists; InvalidOid if its type has none. */
 extern Oid metastore_collation(Metastore *metastore, const char *table,
 							   const char *column);
