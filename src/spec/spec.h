@@ -19,9 +19,15 @@ typedef enum SpecKind
 /* An opened value: its head is decoded, and its partitions are not. */
 typedef struct Spec Spec;
 
-/* value may be toasted.  It must last as long as the Spec. */
+/*
+ * value must last as long as the Spec.  It may be toasted, and is then fetched
+ * piece by piece; so detoast one that is to be read after a COMMIT.
+ */
 extern Spec *spec_open(Datum value);
 extern const TableInfo *spec_table(const Spec *spec);
+
+/* The same without decoding the table's descriptor: storage is undefined. */
+extern const TableInfo *spec_table_identity(const Spec *spec);
 extern SpecKind spec_kind(const Spec *spec);
 extern const char *spec_kind_name(SpecKind kind);
 extern int64 spec_partition_count(const Spec *spec);
@@ -40,10 +46,17 @@ extern PartitionSource *spec_scan(Spec *spec, Predicate *filter,
 /*
  * Checks and lower-cases what a user says of a table.  key_types may be unset,
  * which makes every key a string.  The caller fills in root and storage.
+ * The second accepts any name for a type, as a metastore does.
  */
 extern TableInfo *spec_make_table(const char *catalog_name, const char *db_name,
 								  const char *table_name, Strings key_names,
 								  Strings key_types);
+extern TableInfo *spec_restore_table(const char *catalog_name, const char *db_name,
+									 const char *table_name, Strings key_names,
+									 Strings key_types);
+
+/* Do the two have the same names, keys and types? */
+extern bool spec_same_table(const TableInfo *a, const TableInfo *b);
 
 /*
  * Collects partitions in any order, copying what it needs into the context in
@@ -53,9 +66,20 @@ extern TableInfo *spec_make_table(const char *catalog_name, const char *db_name,
 typedef struct SpecBuilder SpecBuilder;
 
 extern SpecBuilder *spec_builder_create(const TableInfo *table);
+
+/* This one takes the root from the partitions' locations, not from table. */
+extern SpecBuilder *spec_builder_create_rootless(const TableInfo *table);
+extern const TableInfo *spec_builder_table(const SpecBuilder *builder);
+
 extern void spec_builder_add(SpecBuilder *builder, const Partition *partition);
 
-/* from_directories makes the kind SPEC_DIRECTORY rather than SPEC_SHARED_SD. */
+/* Adds all the partitions of an untoasted spec of the same table. */
+extern void spec_builder_add_spec(SpecBuilder *builder, Datum value);
+
+/*
+ * Makes the value in the current context.  from_directories makes the kind
+ * SPEC_DIRECTORY rather than SPEC_SHARED_SD.  The builder may be used further.
+ */
 extern Datum spec_builder_finish(SpecBuilder *builder, bool from_directories);
 
 /* All of a source, opened with PARTITION_ALL, as one spec. */
@@ -70,5 +94,16 @@ typedef struct SpecSplitter SpecSplitter;
 extern SpecSplitter *spec_splitter_create(PartitionSource *source, int max_size,
 										  bool from_directories);
 extern bool spec_splitter_next(SpecSplitter *splitter, Datum *value);
+
+/* The external forms.  Input checks everything, and builds the value afresh. */
+extern char *spec_to_json(Spec *spec);
+extern Datum spec_from_json(const char *json);
+extern void spec_send(StringInfo out, Datum value);
+extern Datum spec_receive(const char *data, int length);
+
+/* Copies with one thing changed.  A NULL catalog_name is left as it is. */
+extern Datum spec_relocate(Spec *spec, const char *old_prefix, const char *new_prefix);
+extern Datum spec_retarget(Spec *spec, const char *catalog_name, const char *db_name,
+						   const char *table_name);
 
 #endif /* SKEWPRUNE_SPEC_H */

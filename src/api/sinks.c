@@ -1,0 +1,112 @@
+/*
+ * sinks.c
+ *	  A source's partitions as rows, as names, or grouped into specs.
+ */
+#include "postgres.h"
+
+#include "api/args.h"
+#include "api/partition_row.h"
+#include "api/sinks.h"
+#include "spec/spec.h"
+
+typedef struct PartitionStream
+{
+	RowStream stream;
+	PartitionSource *source;
+	ColumnSet wanted;
+	RowMaker *maker;
+} PartitionStream;
+
+typedef struct SplitStream
+{
+	RowStream stream;
+	SpecSplitter *splitter;
+} SplitStream;
+
+PartitionFields
+partition_row_fields(ColumnSet wanted)
+{
+	static const PartitionFields needs[PARTITION_COLUMNS] = {
+		[COLUMN_PART_VALUES] = PARTITION_VALUES,
+		[COLUMN_LOCATION] = PARTITION_LOCATION,
+		[COLUMN_CREATE_TIME] = PARTITION_TIMES,
+		[COLUMN_LAST_ACCESS_TIME] = PARTITION_TIMES,
+		[COLUMN_WRITE_ID] = PARTITION_TIMES,
+		[COLUMN_PARAMETERS] = PARTITION_PARAMS,
+		[COLUMN_STORAGE] = PARTITION_STORAGE | PARTITION_LOCATION,
+	};
+	PartitionFields fields = PARTITION_NAME_ONLY;
+
+	for (int column = 0; column < PARTITION_COLUMNS; column++)
+		if (wanted & COLUMN_BIT(column))
+			fields |= needs[column];
+	return fields;
+}
+
+static bool
+next_partition_row(RowStream *stream, Datum *values, bool *nulls)
+{
+	PartitionStream *rows = (PartitionStream *) stream;
+	const Partition *partition = rows->source->next(rows->source);
+
+	if (partition == NULL)
+		return false;
+	partition_row_make(rows->maker, partition, rows->wanted, values, nulls);
+	return true;
+}
+
+RowStream *
+partition_rows(PartitionSource *source, ColumnSet wanted)
+{
+	PartitionStream *rows = palloc(sizeof(PartitionStream));
+
+	*rows = (PartitionStream){
+		{next_partition_row}, source, wanted, partition_row_maker(source->table)};
+	return &rows->stream;
+}
+
+static bool
+next_name_row(RowStream *stream, Datum *values, bool *nulls)
+{
+	PartitionSource *source = ((PartitionStream *) stream)->source;
+	const Partition *partition = source->next(source);
+
+	if (partition == NULL)
+		return false;
+	row_set_text(values, nulls, 0, partition->name);
+	return true;
+}
+
+RowStream *
+partition_name_rows(PartitionSource *source)
+{
+	PartitionStream *rows = palloc(sizeof(PartitionStream));
+
+	*rows = (PartitionStream){.stream = {next_name_row}, .source = source};
+	return &rows->stream;
+}
+
+static bool
+next_split_row(RowStream *stream, Datum *values, bool *nulls)
+{
+	const Spec *spec;
+
+	if (!spec_splitter_next(((SplitStream *) stream)->splitter, &values[3]))
+		return false;
+	spec = spec_open(values[3]);
+	row_set_text(values, nulls, 0, spec_kind_name(spec_kind(spec)));
+	row_set_text(values, nulls, 1, spec_table_identity(spec)->root);
+	values[2] = Int64GetDatum(spec_partition_count(spec));
+	return true;
+}
+
+RowStream *
+split_rows(PartitionSource *source, int max_spec_size, bool from_directories)
+{
+	SplitStream *rows = palloc(sizeof(SplitStream));
+
+	*rows =
+		(SplitStream){{next_split_row},
+					  spec_splitter_create(source, max_spec_size, from_directories)};
+	return &rows->stream;
+}

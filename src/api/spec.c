@@ -1,0 +1,221 @@
+/*
+ * spec.c
+ *	  Making templates and partitions, and reading specs.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "funcapi.h"
+#include "utils/datum.h"
+#include "utils/memutils.h"
+
+#include "api/args.h"
+#include "api/partition_row.h"
+#include "api/sinks.h"
+#include "base/compat.h"
+#include "hive/path.h"
+#include "spec/spec.h"
+
+/* What make_partition keeps between the rows of a query. */
+typedef struct TemplateCache
+{
+	MemoryContext context;
+	TupleDesc row_type;
+	Datum template; /* as it was passed, perhaps toasted; 0 if none */
+	const TableInfo *table;
+	const Storage *storage; /* for a new partition */
+	RowMaker *maker;
+} TemplateCache;
+
+PG_FUNCTION_INFO_V1(skewprune_make_partition_spec);
+PG_FUNCTION_INFO_V1(skewprune_make_partition);
+PG_FUNCTION_INFO_V1(skewprune_spec_info);
+PG_FUNCTION_INFO_V1(skewprune_partitions);
+PG_FUNCTION_INFO_V1(skewprune_partition_names);
+PG_FUNCTION_INFO_V1(skewprune_split_spec);
+
+Datum
+skewprune_make_partition_spec(PG_FUNCTION_ARGS)
+{
+	TableInfo *table = spec_make_table(
+		arg_text_or_null(fcinfo, 6), arg_text_or_null(fcinfo, 0),
+		arg_text_or_null(fcinfo, 1), arg_strings(fcinfo, 3, "key_names"),
+		arg_strings(fcinfo, 4, "key_types"));
+
+	table->root = arg_text_or_null(fcinfo, 2);
+	if (!PG_ARGISNULL(5))
+		table->storage = storage_from_jsonb(PG_GETARG_JSONB_P(5), table->root);
+	return spec_builder_finish(spec_builder_create(table), false);
+}
+
+static TupleDesc
+result_type(FunctionCallInfo fcinfo)
+{
+	TupleDesc type;
+
+	if (get_call_result_type(fcinfo, NULL, &type) != TYPEFUNC_COMPOSITE)
+		elog(ERROR, "return type must be a row type");
+	return BlessTupleDesc(type);
+}
+
+/* Equal TOAST pointers are equal values, so a stored template is fetched once. */
+static TemplateCache *
+open_template(FunctionCallInfo fcinfo)
+{
+	TemplateCache *cache = fcinfo->flinfo->fn_extra;
+	MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
+	Datum template = PG_GETARG_DATUM(0);
+
+	if (cache == NULL)
+	{
+		cache = palloc0(sizeof(TemplateCache));
+		cache->row_type = result_type(fcinfo);
+		partition_row_check_type(cache->row_type);
+		cache->context = AllocSetContextCreate(CurrentMemoryContext, "spec template",
+											   ALLOCSET_DEFAULT_SIZES);
+		fcinfo->flinfo->fn_extra = cache;
+	}
+	MemoryContextSwitchTo(caller);
+	if (VARATT_IS_EXTERNAL(DatumGetPointer(template)) &&
+		!VARATT_IS_EXTERNAL_ONDISK(DatumGetPointer(template)))
+		template = PointerGetDatum(PG_DETOAST_DATUM(template));
+
+	if (cache->template == (Datum) 0 ||
+		!datumIsEqual(template, cache->template, false, -1))
+	{
+		Spec *spec;
+
+		cache->template = (Datum) 0;
+		MemoryContextReset(cache->context);
+		MemoryContextSwitchTo(cache->context);
+		spec = spec_open(template);
+		cache->table = spec_table(spec);
+		cache->storage = storage_for_new_partition(spec_template_storage(spec));
+		cache->maker = partition_row_maker(cache->table);
+		cache->template = datumCopy(template, false, -1);
+		MemoryContextSwitchTo(caller);
+	}
+	return cache;
+}
+
+Datum
+skewprune_make_partition(PG_FUNCTION_ARGS)
+{
+	Datum values[PARTITION_COLUMNS];
+	bool nulls[PARTITION_COLUMNS] = {0};
+	Partition partition = {.write_id = NO_WRITE_ID};
+	TemplateCache *cache;
+	const TableInfo *table;
+	Strings part_values;
+
+	if (PG_ARGISNULL(0))
+		PG_RETURN_NULL();
+	cache = open_template(fcinfo);
+	table = cache->table;
+
+	part_values = arg_strings(fcinfo, 1, "part_values");
+	partition_row_check_values(table, part_values);
+	for (int key = 0; key < table->nkeys; key++)
+		part_values.items[key] = name_value_or_null(part_values.items[key]);
+	partition.values = part_values.items;
+	partition.name = name_make(table->key_names, partition.values, table->nkeys);
+
+	partition.location = arg_text_or_null(fcinfo, 2);
+	if (partition.location == NULL && table->root != NULL)
+		partition.location = path_join(table->root, partition.name);
+	if (!PG_ARGISNULL(3))
+		partition.params = params_from_jsonb(PG_GETARG_JSONB_P(3));
+	partition.storage =
+		PG_ARGISNULL(4)
+			? cache->storage
+			: storage_cache_from_jsonb(cache->maker->storage, PG_GETARG_JSONB_P(4),
+									   partition.location);
+
+	partition_row_make(cache->maker, &partition, ALL_COLUMNS, values, nulls);
+	return HeapTupleGetDatum(heap_form_tuple(cache->row_type, values, nulls));
+}
+
+Datum
+skewprune_spec_info(PG_FUNCTION_ARGS)
+{
+	const Spec *spec = spec_open(PG_GETARG_DATUM(0));
+	const TableInfo *table = spec_table_identity(spec);
+	Datum values[9];
+	bool nulls[9] = {0};
+
+	if (fcinfo->flinfo->fn_extra == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
+
+		fcinfo->flinfo->fn_extra = result_type(fcinfo);
+		MemoryContextSwitchTo(caller);
+	}
+	row_set_text(values, nulls, 0, table->catalog_name);
+	row_set_text(values, nulls, 1, table->db_name);
+	row_set_text(values, nulls, 2, table->table_name);
+	row_set_text(values, nulls, 3, spec_kind_name(spec_kind(spec)));
+	row_set_text(values, nulls, 4, table->root);
+	values[5] = strings_to_array(table->key_names, table->nkeys);
+	values[6] = strings_to_array(table->key_types, table->nkeys);
+	values[7] = Int64GetDatum(spec_partition_count(spec));
+	values[8] = Int32GetDatum(spec_descriptor_count(spec));
+	return HeapTupleGetDatum(heap_form_tuple(fcinfo->flinfo->fn_extra, values, nulls));
+}
+
+/* For the arguments (spec, predicate). */
+static PartitionSource *
+scan_arguments(FunctionCallInfo fcinfo, PartitionFields fields)
+{
+	Spec *spec = spec_open(PG_GETARG_DATUM(0));
+
+	if (!PG_ARGISNULL(1))
+		elog(ERROR, "specs cannot be filtered yet");
+	return spec_scan(spec, NULL, fields);
+}
+
+static RowStream *
+open_partitions(FunctionCallInfo fcinfo, ColumnSet wanted)
+{
+	if (PG_ARGISNULL(0))
+		return NULL;
+	return partition_rows(scan_arguments(fcinfo, partition_row_fields(wanted)), wanted);
+}
+
+Datum
+skewprune_partitions(PG_FUNCTION_ARGS)
+{
+	return lazy_rows(fcinfo, open_partitions);
+}
+
+static RowStream *
+open_partition_names(FunctionCallInfo fcinfo, ColumnSet wanted)
+{
+	if (PG_ARGISNULL(0))
+		return NULL;
+	return partition_name_rows(scan_arguments(fcinfo, PARTITION_NAME_ONLY));
+}
+
+Datum
+skewprune_partition_names(PG_FUNCTION_ARGS)
+{
+	return lazy_rows(fcinfo, open_partition_names);
+}
+
+static RowStream *
+open_split_spec(FunctionCallInfo fcinfo, ColumnSet wanted)
+{
+	Spec *spec;
+
+	if (PG_ARGISNULL(0))
+		return NULL;
+	arg_require(fcinfo, 1, "max_spec_size");
+	spec = spec_open(PG_GETARG_DATUM(0));
+	return split_rows(spec_scan(spec, NULL, PARTITION_ALL), PG_GETARG_INT32(1),
+					  spec_kind(spec) == SPEC_DIRECTORY);
+}
+
+Datum
+skewprune_split_spec(PG_FUNCTION_ARGS)
+{
+	return lazy_rows(fcinfo, open_split_spec);
+}

@@ -1,0 +1,24 @@
+/*
+ * storage_cache.h
+ *	  Storage descriptors to and from jsonb, converting each only once.
+ */
+#ifndef SKEWPRUNE_STORAGE_CACHE_H
+#define SKEWPRUNE_STORAGE_CACHE_H
+
+#include "hive/storage.h"
+
+/* It lives in the current context, and its size is bounded. */
+typedef struct StorageCache StorageCache;
+
+extern StorageCache *storage_cache_create(void);
+
+/*
+ * As storage_from_jsonb() and storage_to_jsonb(); NULL gives NULL.  A result
+ * lasts until the next call of the same function, or the current context ends.
+ */
+extern const Storage *storage_cache_from_jsonb(StorageCache *cache, Jsonb *jsonb,
+											   const char *location);
+extern const Jsonb *storage_cache_to_jsonb(StorageCache *cache, const Storage *storage,
+										   const char *location);
+
+#endif /* SKEWPRUNE_STORAGE_CACHE_H */

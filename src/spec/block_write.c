@@ -1,0 +1,375 @@
+/*
+ * block_write.c
+ *	  Turning rows into the columns of a block.
+ *
+ * A row's "shape" is the list of its parameters' keys.  Shapes are few, so a
+ * row stores the number of its own, and each key has a column with a cell for
+ * just the rows that have it.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "base/chars.h"
+#include "spec/block.h"
+
+/* A block of long texts ends early, so that a scan's memory stays small. */
+#define BLOCK_FULL_TEXT (256 * 1024)
+
+/* Longer values would make the index large for little gain. */
+#define MAX_BOUND_LENGTH 255
+
+/* Any number of this many digits fits in an int64. */
+#define MAX_NUMBER_DIGITS 18
+
+/* The values of one parameter. */
+typedef struct ParamCollector
+{
+	IntColumn kinds;
+	IntColumn numbers;
+	TextCollector texts;
+} ParamCollector;
+
+typedef struct ShapeMember
+{
+	const char *key;
+	ParamCollector *collector;
+} ShapeMember;
+
+struct BlockWriter
+{
+	const TableInfo *table;
+	int nrows;
+	int nparams;
+	Size text_size;
+	StringInfoData scratch;
+
+	TextCollector *keys;
+	TextCollector names; /* NULL where the values spell it */
+	TextCollector locations;
+	IntColumn location_forms;
+	IntColumn descriptors;
+	IntColumn create_times;
+	IntColumn last_access_times;
+	IntColumn write_ids;
+
+	IntColumn row_shapes; /* from 1; 0 for unset parameters */
+	IntColumn shape_sizes;
+	TextCollector shape_keys; /* the keys of all shapes, one after another */
+	Dict *shapes;			  /* of joined keys; the payload is ShapeMember[] */
+	Dict *params;			  /* of keys; the payload is a ParamCollector */
+	int latest_shape;		  /* from 0; -1 before the first */
+};
+
+BlockWriter *
+block_writer_create(const TableInfo *table)
+{
+	BlockWriter *writer = palloc0(sizeof(BlockWriter));
+
+	writer->table = table;
+	initStringInfo(&writer->scratch);
+	writer->keys = palloc0(table->nkeys * sizeof(TextCollector));
+	writer->shapes = dict_create();
+	writer->params = dict_create();
+	writer->latest_shape = -1;
+	return writer;
+}
+
+static void
+add_text(BlockWriter *writer, TextCollector *collector, const char *text)
+{
+	writer->text_size +=
+		text_collector_add(collector, text, text != NULL ? (int) strlen(text) : 0);
+}
+
+static void
+add_keys(BlockWriter *writer, const Partition *partition)
+{
+	const TableInfo *table = writer->table;
+
+	for (int key = 0; key < table->nkeys; key++)
+		add_text(writer, &writer->keys[key],
+				 name_value_or_null(partition->values[key]));
+
+	resetStringInfo(&writer->scratch);
+	name_append(&writer->scratch, table->key_names, partition->values, table->nkeys);
+	add_text(writer, &writer->names,
+			 strcmp(writer->scratch.data, partition->name) != 0 ? partition->name
+																: NULL);
+}
+
+/* If the first *length bytes of text end with tail, takes it off. */
+static bool
+cut_tail(const char *text, int *length, const char *tail)
+{
+	int tail_length = (int) strlen(tail);
+
+	if (tail_length > *length ||
+		memcmp(text + *length - tail_length, tail, tail_length) != 0)
+		return false;
+	*length -= tail_length;
+	return true;
+}
+
+static const char *
+spell_values(BlockWriter *writer, const char *const *values)
+{
+	StringInfo out = &writer->scratch;
+
+	resetStringInfo(out);
+	for (int key = 0; key < writer->table->nkeys; key++)
+	{
+		if (key > 0)
+			appendStringInfoCharMacro(out, '/');
+		name_append_escaped(out, values[key]);
+	}
+	return out->data;
+}
+
+/* The cut is at a slash, so that it cannot fall inside a character. */
+static bool
+cut_levels(const char *location, int *length, const char *levels)
+{
+	int rest = *length;
+
+	if (!cut_tail(location, &rest, levels) || (rest > 0 && location[rest - 1] != '/'))
+		return false;
+	*length = rest;
+	return true;
+}
+
+static void
+add_location(BlockWriter *writer, const Partition *partition)
+{
+	const char *location = partition->location;
+	int length = 0;
+	int form = LOCATION_PLAIN;
+
+	if (location != NULL)
+	{
+		length = (int) strlen(location);
+		if (cut_tail(location, &length, "/"))
+			form = LOCATION_FORMS;
+		if (cut_levels(location, &length, partition->name))
+			form += LOCATION_NAMED;
+		else if (cut_levels(location, &length, spell_values(writer, partition->values)))
+			form += LOCATION_VALUES;
+	}
+	writer->text_size += text_collector_add(&writer->locations, location, length);
+	int_column_add(&writer->location_forms, form);
+}
+
+static bool
+has_shape(const BlockWriter *writer, Params params, int shape)
+{
+	const ShapeMember *members;
+
+	if (shape < 0 || writer->shape_sizes.cells[shape] != params.count)
+		return false;
+	members = dict_payload(writer->shapes, shape);
+	for (int i = 0; i < params.count; i++)
+		if (strcmp(members[i].key, params.items[i].key) != 0)
+			return false;
+	return true;
+}
+
+static int
+find_shape(BlockWriter *writer, Params params)
+{
+	StringInfo joined = &writer->scratch;
+	ShapeMember *members;
+	bool added;
+	int shape;
+
+	resetStringInfo(joined);
+	for (int i = 0; i < params.count; i++)
+		appendBinaryStringInfo(joined, params.items[i].key,
+							   (int) strlen(params.items[i].key) + 1);
+	shape = dict_add(writer->shapes, joined->data, joined->len, &added);
+	if (!added)
+		return shape;
+
+	writer->text_size += joined->len;
+	members = palloc(params.count * sizeof(ShapeMember));
+	for (int i = 0; i < params.count; i++)
+	{
+		const char *key = params.items[i].key;
+		int number = dict_add(writer->params, key, (int) strlen(key), &added);
+
+		if (added)
+			dict_set_payload(writer->params, number, palloc0(sizeof(ParamCollector)));
+		members[i].key = dict_key(writer->params, number, NULL);
+		members[i].collector = dict_payload(writer->params, number);
+		add_text(writer, &writer->shape_keys, key);
+	}
+	dict_set_payload(writer->shapes, shape, members);
+	int_column_add(&writer->shape_sizes, params.count);
+	return shape;
+}
+
+/* Accepts only what prints back the same: not "007", "+7" or "-0". */
+static bool
+parse_number(const char *text, int64 *number)
+{
+	const char *digits = text + (text[0] == '-');
+	int64 value = 0;
+	int n;
+
+	for (n = 0; n < MAX_NUMBER_DIGITS && digits[n] >= '0' && digits[n] <= '9'; n++)
+		value = value * 10 + (digits[n] - '0');
+	if (n == 0 || digits[n] != '\0' || (digits[0] == '0' && (n > 1 || digits > text)))
+		return false;
+	*number = digits > text ? -value : value;
+	return true;
+}
+
+static void
+add_params(BlockWriter *writer, const Partition *partition)
+{
+	Params params = partition->params;
+	const ShapeMember *members;
+
+	if (params.count == UNSET_COUNT)
+	{
+		int_column_add(&writer->row_shapes, 0);
+		return;
+	}
+	if (params.count > MAX_PARTITION_PARAMS)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("partition \"%s\" has more than %d parameters",
+					   chars_excerpt(partition->name), MAX_PARTITION_PARAMS));
+
+	if (!has_shape(writer, params, writer->latest_shape))
+		writer->latest_shape = find_shape(writer, params);
+	int_column_add(&writer->row_shapes, writer->latest_shape + 1);
+	writer->nparams += params.count;
+
+	members = dict_payload(writer->shapes, writer->latest_shape);
+	for (int i = 0; i < params.count; i++)
+	{
+		ParamCollector *collector = members[i].collector;
+		const char *value = params.items[i].value;
+		int64 number;
+
+		if (value == NULL || !parse_number(value, &number))
+		{
+			int_column_add(&collector->kinds, CELL_TEXT);
+			add_text(writer, &collector->texts, value);
+		}
+		else if (number != 0 && number == partition->create_time)
+			int_column_add(&collector->kinds, CELL_CREATE_TIME);
+		else
+		{
+			int_column_add(&collector->kinds, CELL_NUMBER);
+			int_column_add(&collector->numbers, number);
+		}
+	}
+}
+
+bool
+block_writer_add(BlockWriter *writer, const Partition *partition, int descriptor)
+{
+	add_keys(writer, partition);
+	add_location(writer, partition);
+	int_column_add(&writer->descriptors, descriptor);
+	int_column_add(&writer->create_times, partition->create_time);
+	int_column_add(&writer->last_access_times, partition->last_access_time);
+	int_column_add(&writer->write_ids, partition->write_id);
+	add_params(writer, partition);
+
+	return ++writer->nrows < BLOCK_MAX_ROWS && writer->nparams < BLOCK_FULL_PARAMS &&
+		   writer->text_size < BLOCK_FULL_TEXT;
+}
+
+static TextColumn
+write_texts(StringInfo out, const TextCollector *collector)
+{
+	TextColumn column = text_collector_finish(collector);
+
+	text_column_write(out, &column, collector->codes.count);
+	return column;
+}
+
+/* Moves a finished section to its part. */
+static void
+end_section(StringInfo part, StringInfo section)
+{
+	bytes_write_varint(part, section->len);
+	appendBinaryStringInfo(part, section->data, section->len);
+	resetStringInfo(section);
+}
+
+static void
+write_bounds(StringInfo out, const TextColumn *column, int nrows, bool give_bounds)
+{
+	Text least = column->texts[Min(column->ntexts, 1)];
+	Text greatest = column->texts[column->ntexts];
+	int flags = 0;
+
+	for (int row = 0; row < nrows; row++)
+		flags |= column->codes[row] == 0 ? BOUNDS_DEFAULT : BOUNDS_VALUES;
+	if (give_bounds && (flags & BOUNDS_VALUES) &&
+		Max(least.length, greatest.length) <= MAX_BOUND_LENGTH)
+		flags |= BOUNDS_GIVEN;
+
+	appendStringInfoChar(out, (char) flags);
+	if (flags & BOUNDS_GIVEN)
+	{
+		appendBinaryStringInfo(out, least.data, least.length + 1);
+		appendBinaryStringInfo(out, greatest.data, greatest.length + 1);
+	}
+}
+
+static void
+write_params(StringInfo out, const BlockWriter *writer)
+{
+	TextColumn keys;
+
+	bytes_write_varint(out, writer->shape_sizes.count);
+	int_column_write(out, &writer->shape_sizes);
+	int_column_write(out, &writer->row_shapes);
+	keys = write_texts(out, &writer->shape_keys);
+
+	for (int code = 1; code <= keys.ntexts; code++)
+	{
+		Text key = keys.texts[code];
+		const ParamCollector *collector = dict_payload(
+			writer->params, dict_find(writer->params, key.data, key.length));
+
+		CHECK_FOR_INTERRUPTS();
+		int_column_write(out, &collector->kinds);
+		int_column_write(out, &collector->numbers);
+		write_texts(out, &collector->texts);
+	}
+}
+
+void
+block_writer_finish(BlockWriter *writer, StringInfo keys, StringInfo details,
+					StringInfo bounds, bool give_bounds)
+{
+	StringInfo section = &writer->scratch;
+
+	resetStringInfo(section);
+	for (int key = 0; key < writer->table->nkeys; key++)
+	{
+		TextColumn column = write_texts(section, &writer->keys[key]);
+
+		end_section(keys, section);
+		write_bounds(bounds, &column, writer->nrows, give_bounds);
+	}
+	write_texts(section, &writer->names);
+	end_section(keys, section);
+
+	write_texts(section, &writer->locations);
+	int_column_write(section, &writer->location_forms);
+	int_column_write(section, &writer->descriptors);
+	end_section(details, section);
+
+	int_column_write(section, &writer->create_times);
+	int_column_write(section, &writer->last_access_times);
+	int_column_write(section, &writer->write_ids);
+	end_section(details, section);
+
+	write_params(section, writer);
+	end_section(details, section);
+}

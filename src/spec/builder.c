@@ -1,0 +1,323 @@
+/*
+ * builder.c
+ *	  Making a spec from partitions that come in any order.
+ *
+ * This is a merge sort whose runs are specs, and so take a few bytes for each
+ * partition.  A partition that sorts after all that the current writer has seen
+ * goes straight to it; sorted input therefore makes one run, and no merge.  Any
+ * other partition is a "stray".  Strays are held as plain rows until there are
+ * enough for a run of their own.
+ */
+#include "postgres.h"
+
+#include "lib/binaryheap.h"
+#include "miscadmin.h"
+#include "nodes/pg_list.h"
+#include "utils/datum.h"
+#include "utils/memutils.h"
+
+#include "base/chars.h"
+#include "spec/compare.h"
+#include "spec/writer.h"
+
+#define STRAY_MEMORY (16 * 1024 * 1024)
+
+/* Each run needs a decoded block during a merge, so their number is bounded. */
+#define MAX_RUNS 128
+
+struct SpecBuilder
+{
+	MemoryContext context;
+	TableInfo *table;
+	bool find_root;
+
+	SpecWriter *writer; /* may be NULL */
+	List *runs;			/* of spec values */
+
+	MemoryContext stray_context; /* NULL while there are none */
+	List *strays;				 /* of Partition */
+	Dict *stray_storage;		 /* from shared JSON to Storage */
+
+	int64 count;	/* of partitions held, repeats included */
+	int64 merge_at; /* the count at which to learn how many are distinct */
+};
+
+/* One input of a merge. */
+typedef struct RunCursor
+{
+	PartitionSource *source;
+	const Partition *partition;
+} RunCursor;
+
+SpecBuilder *
+spec_builder_create(const TableInfo *table)
+{
+	SpecBuilder *builder = palloc0(sizeof(SpecBuilder));
+
+	builder->context = CurrentMemoryContext;
+	builder->table = table_info_copy(table);
+	builder->merge_at = MAX_SPEC_PARTITIONS + 1;
+	return builder;
+}
+
+SpecBuilder *
+spec_builder_create_rootless(const TableInfo *table)
+{
+	SpecBuilder *builder = spec_builder_create(table);
+
+	builder->find_root = true;
+	return builder;
+}
+
+const TableInfo *
+spec_builder_table(const SpecBuilder *builder)
+{
+	return builder->table;
+}
+
+static void
+check_repeat(const SpecBuilder *builder, const Partition *a, const Partition *b)
+{
+	if (!spec_partitions_identical(a, b, builder->table->nkeys))
+		ereport(
+			ERROR, errcode(ERRCODE_UNIQUE_VIOLATION),
+			errmsg("two different partitions are named \"%s\"", chars_excerpt(a->name)),
+			chars_equal(a->location, b->location)
+				? 0
+				: errdetail("Their locations are \"%s\" and \"%s\".",
+							a->location ? chars_excerpt(a->location) : "",
+							b->location ? chars_excerpt(b->location) : ""));
+}
+
+static void
+add_run(SpecBuilder *builder, Datum run)
+{
+	builder->runs = lappend(builder->runs, DatumGetPointer(run));
+}
+
+static int
+compare_strays(const ListCell *a, const ListCell *b)
+{
+	CHECK_FOR_INTERRUPTS();
+	return strcmp(((const Partition *) lfirst(a))->name,
+				  ((const Partition *) lfirst(b))->name);
+}
+
+static void
+sort_strays(SpecBuilder *builder)
+{
+	SpecWriter *writer;
+	const Partition *before = NULL;
+	ListCell *cell;
+
+	if (builder->stray_context == NULL)
+		return;
+	writer = spec_writer_create(builder->table, false);
+	list_sort(builder->strays, compare_strays);
+	foreach(cell, builder->strays)
+	{
+		const Partition *partition = lfirst(cell);
+
+		if (before != NULL && strcmp(before->name, partition->name) == 0)
+			check_repeat(builder, before, partition);
+		else
+			spec_writer_add(writer, partition);
+		before = partition;
+	}
+	add_run(builder, spec_writer_finish(writer, false));
+	MemoryContextDelete(builder->stray_context);
+	builder->stray_context = NULL;
+}
+
+static void
+add_stray(SpecBuilder *builder, const Partition *partition)
+{
+	const Storage *storage = partition->storage;
+	Partition *copy;
+
+	if (builder->stray_context == NULL)
+	{
+		builder->stray_context =
+			AllocSetContextCreate(builder->context, "spec strays", SPEC_CONTEXT_SIZES);
+		builder->strays = NIL;
+	}
+	MemoryContextSwitchTo(builder->stray_context);
+	if (builder->strays == NIL)
+		builder->stray_storage = dict_create();
+
+	copy = spec_copy_partition(partition, builder->table->nkeys);
+	if (storage != NULL)
+	{
+		bool added;
+		int number = dict_add_hashed(builder->stray_storage, storage->json,
+									 storage->json_length, storage->hash, &added);
+
+		if (added)
+			dict_set_payload(builder->stray_storage, number, storage_copy(storage));
+		copy->storage = dict_payload(builder->stray_storage, number);
+	}
+	builder->strays = lappend(builder->strays, copy);
+
+	MemoryContextSwitchTo(builder->context);
+	if (MemoryContextMemAllocated(builder->stray_context, false) > STRAY_MEMORY)
+		sort_strays(builder);
+}
+
+/* The heap keeps its greatest on top, and we want the least name. */
+static int
+compare_cursors(Datum a, Datum b, void *arg)
+{
+	return strcmp(((const RunCursor *) DatumGetPointer(b))->partition->name,
+				  ((const RunCursor *) DatumGetPointer(a))->partition->name);
+}
+
+static void
+advance_cursor(binaryheap *heap, RunCursor *cursor)
+{
+	cursor->partition = cursor->source->next(cursor->source);
+	if (cursor->partition != NULL)
+		binaryheap_add(heap, PointerGetDatum(cursor));
+}
+
+static void
+merge_runs(const SpecBuilder *builder, SpecWriter *writer)
+{
+	MemoryContext context =
+		AllocSetContextCreate(builder->context, "spec merge", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	binaryheap *heap =
+		binaryheap_allocate(list_length(builder->runs), compare_cursors, NULL);
+	ListCell *cell;
+
+	foreach(cell, builder->runs)
+	{
+		RunCursor *cursor = palloc(sizeof(RunCursor));
+
+		cursor->source =
+			spec_scan(spec_open(PointerGetDatum(lfirst(cell))), NULL, PARTITION_ALL);
+		advance_cursor(heap, cursor);
+	}
+
+	while (!binaryheap_empty(heap))
+	{
+		RunCursor *least = (RunCursor *) DatumGetPointer(binaryheap_remove_first(heap));
+		const Partition *rival = NULL;
+
+		if (!binaryheap_empty(heap))
+			rival = ((RunCursor *) DatumGetPointer(binaryheap_first(heap)))->partition;
+		if (rival != NULL && strcmp(least->partition->name, rival->name) == 0)
+			check_repeat(builder, least->partition, rival);
+		else
+			spec_writer_add(writer, least->partition);
+		advance_cursor(heap, least);
+	}
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(context);
+}
+
+/* Leaves all that the builder holds in one run, and returns that. */
+static Datum
+consolidate(SpecBuilder *builder, bool from_directories)
+{
+	SpecWriter *writer = builder->writer;
+	Datum value;
+
+	sort_strays(builder);
+	if (writer != NULL && builder->runs != NIL)
+	{
+		add_run(builder, spec_writer_finish(writer, false));
+		writer = NULL;
+	}
+	if (writer == NULL)
+		writer = spec_writer_create(builder->table, builder->find_root);
+	if (builder->runs != NIL)
+		merge_runs(builder, writer);
+	list_free_deep(builder->runs);
+
+	value = spec_writer_finish(writer, from_directories);
+	builder->writer = NULL;
+	builder->runs = list_make1(DatumGetPointer(value));
+	return value;
+}
+
+/* A merge drops the repeats, and its writer refuses too many that remain. */
+static void
+count_partitions(SpecBuilder *builder, int64 added)
+{
+	builder->count += added;
+	if (builder->count >= builder->merge_at || list_length(builder->runs) >= MAX_RUNS)
+	{
+		builder->count = spec_partition_count(spec_open(consolidate(builder, false)));
+		builder->merge_at =
+			Max(builder->merge_at, builder->count + MAX_SPEC_PARTITIONS / 4);
+	}
+}
+
+void
+spec_builder_add(SpecBuilder *builder, const Partition *partition)
+{
+	MemoryContext caller = MemoryContextSwitchTo(builder->context);
+
+	CHECK_FOR_INTERRUPTS();
+	if (builder->writer == NULL)
+		builder->writer = spec_writer_create(builder->table, builder->find_root);
+	if (spec_writer_accepts(builder->writer, partition->name))
+		spec_writer_add(builder->writer, partition);
+	else
+		add_stray(builder, partition);
+	count_partitions(builder, 1);
+	MemoryContextSwitchTo(caller);
+}
+
+void
+spec_builder_add_spec(SpecBuilder *builder, Datum value)
+{
+	int64 count = spec_partition_count(spec_open(value));
+	MemoryContext caller = MemoryContextSwitchTo(builder->context);
+
+	add_run(builder, datumCopy(value, false, -1));
+	count_partitions(builder, count);
+	MemoryContextSwitchTo(caller);
+}
+
+Datum
+spec_builder_finish(SpecBuilder *builder, bool from_directories)
+{
+	MemoryContext caller = MemoryContextSwitchTo(builder->context);
+	Datum value = consolidate(builder, from_directories);
+
+	MemoryContextSwitchTo(caller);
+	return datumCopy(value, false, -1);
+}
+
+Datum
+spec_from_source(PartitionSource *source)
+{
+	MemoryContext context =
+		AllocSetContextCreate(CurrentMemoryContext, "spec builder", SPEC_CONTEXT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	SpecBuilder *builder = spec_builder_create(source->table);
+	const Partition *partition;
+	Datum value;
+
+	MemoryContextSwitchTo(caller);
+	while ((partition = source->next(source)) != NULL)
+		spec_builder_add(builder, partition);
+	value = spec_builder_finish(builder, false);
+	MemoryContextDelete(context);
+	return value;
+}
+
+Partition *
+spec_copy_partition(const Partition *partition, int nkeys)
+{
+	Partition *copy = palloc(sizeof(Partition));
+
+	*copy = *partition;
+	copy->name = pstrdup(partition->name);
+	copy->values = strings_copy((Strings){nkeys, partition->values}).items;
+	copy->location = chars_copy(partition->location);
+	copy->storage = NULL;
+	copy->params = params_copy(partition->params);
+	return copy;
+}

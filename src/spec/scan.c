@@ -1,0 +1,331 @@
+/*
+ * scan.c
+ *	  Reading the partitions of a spec, a block at a time.
+ *
+ * A filter works in four steps, each dearer than the one before:
+ *
+ *	1. A block is skipped unfetched if its bounds miss the filter's ranges.
+ *	2. Its keys are fetched, and it is skipped if the filter rules out every
+ *	   value in the dictionary of some key.  This serves the types that have no
+ *	   ranges, such as integers and dates.
+ *	3. A row is skipped if one of its values was ruled out.
+ *	4. The filter is evaluated, once for each run of rows that it cannot tell
+ *	   apart.
+ *
+ * A block's details are fetched only when one of its rows has passed.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/memutils.h"
+
+#include "spec/value.h"
+
+/* Decoded descriptors are all forgotten when they take more than this. */
+#define DESCRIPTOR_CACHE_SIZE (8 * 1024 * 1024)
+
+/* A key that the filter looks at. */
+typedef struct FilterKey
+{
+	int key;
+	bool has_ranges;
+	KeyRanges ranges;
+	bool *possible; /* by code, in the current block */
+	const TextColumn *column;
+} FilterKey;
+
+typedef struct SpecScan
+{
+	PartitionSource source;
+	const Spec *spec;
+	PartitionFields fields;
+
+	Predicate *filter;
+	int nfilter_keys;
+	FilterKey *filter_keys;
+	const char **filter_values;
+	int judged_row; /* the latest in this block to be evaluated, or -1 */
+	bool verdict;
+
+	SpecWindow index_window;
+	SpecWindow keys_window;
+	SpecWindow details_window;
+	ByteReader index;
+	int rows_left;		/* in the blocks after the current one */
+	uint64 keys_end;	/* of the current block, within their region */
+	uint64 details_end; /* likewise */
+	uint64 details_size;
+
+	MemoryContext block_context;
+	Block *block;
+	bool is_loaded;
+	int nrows;
+	int row; /* the latest */
+	Partition partition;
+
+	MemoryContext cache_context;
+	Dict *cache; /* from a descriptor's number to its Storage */
+	int descriptor;
+} SpecScan;
+
+/* Does any of the ranges hold a text from least to greatest? */
+static bool
+ranges_overlap(const KeyRanges *ranges, const char *least, const char *greatest)
+{
+	int low = 0;
+	int high = ranges->count;
+	const TextRange *range;
+
+	/* Find the first that does not end below least. */
+	while (low < high)
+	{
+		int middle = low + (high - low) / 2;
+
+		range = &ranges->ranges[middle];
+		if (range->high != NULL && strcmp(range->high, least) < !range->high_inclusive)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	if (low == ranges->count)
+		return false;
+	range = &ranges->ranges[low];
+	return range->low == NULL || strcmp(range->low, greatest) < range->low_inclusive;
+}
+
+static const char *
+read_bound(ByteReader *index)
+{
+	return bytes_read(index, strnlen(index->pos, bytes_left(index)) + 1);
+}
+
+/* Reads a block's bounds, and says whether the filter may select a row of it. */
+static bool
+read_bounds(SpecScan *scan)
+{
+	const FilterKey *next = scan->filter_keys;
+	const FilterKey *end = next + scan->nfilter_keys;
+	bool may_select = true;
+
+	for (int key = 0; key < scan->source.table->nkeys; key++)
+	{
+		int flags = bytes_read_index(&scan->index, 2 * BOUNDS_GIVEN);
+		const char *least = flags & BOUNDS_GIVEN ? read_bound(&scan->index) : NULL;
+		const char *greatest = flags & BOUNDS_GIVEN ? read_bound(&scan->index) : NULL;
+		const FilterKey *used = next < end && next->key == key ? next++ : NULL;
+
+		if (!may_select || used == NULL || !used->has_ranges ||
+			((flags & BOUNDS_DEFAULT) && used->ranges.or_default))
+			continue;
+		may_select = (flags & BOUNDS_VALUES) &&
+					 (least == NULL || ranges_overlap(&used->ranges, least, greatest));
+	}
+	return may_select;
+}
+
+/* Judges each value in the block's dictionaries, and NULL, on its own. */
+static bool
+judge_dictionaries(SpecScan *scan)
+{
+	for (int i = 0; i < scan->nfilter_keys; i++)
+	{
+		FilterKey *used = &scan->filter_keys[i];
+		const TextColumn *column = block_key_dictionary(scan->block, used->key);
+		bool any = false;
+
+		used->possible = palloc((column->ntexts + 1) * sizeof(bool));
+		for (int code = 0; code <= column->ntexts; code++)
+		{
+			scan->filter_values[used->key] = column->texts[code].data;
+			used->possible[code] = true;
+			any |= used->possible[code];
+		}
+		if (!any)
+			return false;
+	}
+	for (int i = 0; i < scan->nfilter_keys; i++)
+		scan->filter_keys[i].column = block_key(scan->block, scan->filter_keys[i].key);
+	return true;
+}
+
+static bool
+row_is_selected(SpecScan *scan, int row)
+{
+	bool is_new = scan->judged_row < 0;
+
+	for (int i = 0; i < scan->nfilter_keys; i++)
+	{
+		const FilterKey *used = &scan->filter_keys[i];
+		int64 code = used->column->codes[row];
+
+		if (!used->possible[code])
+			return false;
+		is_new = is_new || code != used->column->codes[scan->judged_row];
+		scan->filter_values[used->key] = used->column->texts[code].data;
+	}
+	if (is_new)
+	{
+		scan->verdict = true;
+		scan->judged_row = row;
+	}
+	return scan->verdict;
+}
+
+static void
+check_end(const SpecScan *scan)
+{
+	const int *sizes = scan->spec->head.region_sizes;
+
+	bytes_expect_end(&scan->index);
+	if (scan->keys_end != (uint64) sizes[REGION_KEYS] ||
+		scan->details_end != (uint64) sizes[REGION_DETAILS])
+		spec_invalid("The blocks do not fill their regions.");
+}
+
+/* Opens the next block that may have a selected row. */
+static bool
+next_block(SpecScan *scan)
+{
+	while (scan->rows_left > 0)
+	{
+		int nrows =
+			bytes_read_index(&scan->index, Min(scan->rows_left, BLOCK_MAX_ROWS) + 1);
+		bool may_select = read_bounds(scan);
+		uint64 keys_size = bytes_read_index(&scan->index, MaxAllocSize);
+		MemoryContext caller;
+
+		CHECK_FOR_INTERRUPTS();
+		if (nrows == 0)
+			spec_invalid("A block is empty.");
+		scan->rows_left -= nrows;
+		scan->keys_end += keys_size;
+		scan->details_size = bytes_read_index(&scan->index, MaxAllocSize);
+		scan->details_end += scan->details_size;
+		if (!may_select)
+			continue;
+
+		MemoryContextReset(scan->block_context);
+		caller = MemoryContextSwitchTo(scan->block_context);
+		scan->block = block_open(scan->source.table, nrows,
+								 spec_read(scan->spec, &scan->keys_window, REGION_KEYS,
+										   scan->keys_end - keys_size, keys_size),
+								 scan->spec->encoding);
+		may_select = judge_dictionaries(scan);
+		MemoryContextSwitchTo(caller);
+		if (may_select)
+		{
+			scan->nrows = nrows;
+			scan->row = scan->judged_row = -1;
+			scan->is_loaded = false;
+			return true;
+		}
+	}
+	check_end(scan);
+	return false;
+}
+
+static void
+load_block(SpecScan *scan)
+{
+	MemoryContext caller = MemoryContextSwitchTo(scan->block_context);
+	ByteReader details = {0};
+
+	if (scan->fields & BLOCK_DETAIL_FIELDS)
+		details = spec_read(scan->spec, &scan->details_window, REGION_DETAILS,
+							scan->details_end - scan->details_size, scan->details_size);
+	block_load(scan->block, scan->fields, details, scan->spec->head.descriptor_count);
+	scan->is_loaded = true;
+	MemoryContextSwitchTo(caller);
+}
+
+static const Storage *
+find_descriptor(SpecScan *scan, int number)
+{
+	MemoryContext caller = MemoryContextSwitchTo(scan->cache_context);
+	const char *key = (const char *) &number;
+	int entry = scan->cache ? dict_find(scan->cache, key, sizeof(number)) : -1;
+
+	if (entry < 0)
+	{
+		if (scan->cache == NULL ||
+			MemoryContextMemAllocated(scan->cache_context, false) >
+				DESCRIPTOR_CACHE_SIZE)
+		{
+			MemoryContextReset(scan->cache_context);
+			scan->cache = dict_create();
+		}
+		entry = dict_add(scan->cache, key, sizeof(number), NULL);
+		dict_set_payload(scan->cache, entry, spec_read_descriptor(scan->spec, number));
+	}
+	MemoryContextSwitchTo(caller);
+	return dict_payload(scan->cache, entry);
+}
+
+static const Partition *
+next_partition(PartitionSource *source)
+{
+	SpecScan *scan = (SpecScan *) source;
+
+	CHECK_FOR_INTERRUPTS();
+	do
+	{
+		if (scan->row + 1 >= scan->nrows && !next_block(scan))
+			return NULL;
+		scan->row++;
+	} while (scan->filter != NULL && !row_is_selected(scan, scan->row));
+
+	if (!scan->is_loaded)
+		load_block(scan);
+	block_get(scan->block, scan->row, &scan->partition);
+	if ((scan->fields & PARTITION_STORAGE) &&
+		spec_scan_descriptor(source) != scan->descriptor)
+	{
+		scan->descriptor = spec_scan_descriptor(source);
+		scan->partition.storage = find_descriptor(scan, scan->descriptor);
+	}
+	return &scan->partition;
+}
+
+int
+spec_scan_descriptor(const PartitionSource *source)
+{
+	const SpecScan *scan = (const SpecScan *) source;
+
+	return block_descriptor(scan->block, scan->row);
+}
+
+PartitionSource *
+spec_scan(Spec *spec, Predicate *filter, PartitionFields fields)
+{
+	SpecScan *scan = palloc0(sizeof(SpecScan));
+	const TableInfo *table = spec_table(spec);
+	KeySet used = 0;
+
+	if (filter != NULL)
+		elog(ERROR, "specs cannot be filtered yet");
+
+	scan->source = (PartitionSource){table, next_partition};
+	scan->spec = spec;
+	scan->fields = fields & PARTITION_STORAGE ? fields | PARTITION_LOCATION : fields;
+
+	scan->filter = filter;
+	scan->filter_keys = palloc0(table->nkeys * sizeof(FilterKey));
+	scan->filter_values = palloc0(table->nkeys * sizeof(char *));
+	for (int key = 0; key < table->nkeys; key++)
+		if (used & KEY_BIT(key))
+		{
+			FilterKey *entry = &scan->filter_keys[scan->nfilter_keys++];
+
+			entry->key = key;
+		}
+
+	scan->index = spec_read(spec, &scan->index_window, REGION_INDEX, 0,
+							spec->head.region_sizes[REGION_INDEX]);
+	scan->rows_left = spec->head.partition_count;
+	scan->block_context = AllocSetContextCreate(CurrentMemoryContext, "spec scan",
+												ALLOCSET_DEFAULT_SIZES);
+	scan->cache_context = AllocSetContextCreate(
+		CurrentMemoryContext, "spec descriptors", ALLOCSET_START_SMALL_SIZES);
+	scan->descriptor = NO_DESCRIPTOR;
+	return &scan->source;
+}

@@ -1,0 +1,236 @@
+/*
+ * split.c
+ *	  Grouping a stream of partitions into specs.
+ *
+ * A "group" collects the partitions under the root that have one descriptor,
+ * and gives a shared spec each time that it is full.  The "rest" are those
+ * outside the root, and those whose descriptor turns out to be theirs alone.
+ * They go into list specs, which are held back until the shared ones are out.
+ *
+ * Both ideals would take unbounded memory, so each has a limit.  When there are
+ * too many groups all are closed, and a descriptor that comes again starts a
+ * new one.  When too much of the rest is held back, it is let out early.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "nodes/pg_list.h"
+#include "utils/memutils.h"
+
+#include "base/compat.h"
+#include "hive/path.h"
+#include "spec/writer.h"
+
+#define GROUP_MEMORY (48 * 1024 * 1024)
+#define MAX_HELD_PARTITIONS 100000
+#define MAX_HELD_BYTES (16 * 1024 * 1024)
+
+/* Adding up the groups' memory is slow, so do it after about this much input. */
+#define MEASURE_INTERVAL (1024 * 1024)
+#define PARTITION_WEIGHT 1024
+
+/* A spec in the making. */
+typedef struct Batch
+{
+	MemoryContext context; /* NULL while it is empty */
+	SpecBuilder *builder;
+	int count;
+} Batch;
+
+typedef struct SharedGroup
+{
+	Partition *lone; /* its first partition, until a second one comes */
+	Batch batch;
+} SharedGroup;
+
+struct SpecSplitter
+{
+	MemoryContext context;
+	PartitionSource *source; /* NULL once it has ended */
+	int max_size;
+	bool from_directories;
+
+	MemoryContext group_context;
+	Dict *groups; /* from shared JSON, or "" for none, to SharedGroup */
+	Size unmeasured;
+	Batch rest;
+
+	List *held; /* finished list specs */
+	int held_partitions;
+	Size held_bytes;
+	List *ready; /* specs to return */
+	int returned;
+};
+
+static void
+release_held(SpecSplitter *splitter)
+{
+	splitter->ready = list_concat(splitter->ready, splitter->held);
+	list_free(splitter->held);
+	splitter->held = NIL;
+	splitter->held_partitions = 0;
+	splitter->held_bytes = 0;
+}
+
+/* A batch of the rest can be a shared spec too, as when it has one partition. */
+static void
+finish_batch(SpecSplitter *splitter, Batch *batch)
+{
+	Datum value;
+	SpecKind kind;
+
+	if (batch->context == NULL)
+		return;
+	value = spec_builder_finish(batch->builder, splitter->from_directories);
+	MemoryContextSwitchTo(batch->context);
+	kind = spec_kind(spec_open(value));
+	MemoryContextSwitchTo(splitter->context);
+
+	if (kind != SPEC_LIST)
+		splitter->ready = lappend(splitter->ready, DatumGetPointer(value));
+	else
+	{
+		splitter->held = lappend(splitter->held, DatumGetPointer(value));
+		splitter->held_partitions += batch->count;
+		splitter->held_bytes += VARSIZE(DatumGetPointer(value));
+		if (splitter->held_partitions >= MAX_HELD_PARTITIONS ||
+			splitter->held_bytes >= MAX_HELD_BYTES)
+			release_held(splitter);
+	}
+	MemoryContextDelete(batch->context);
+	*batch = (Batch){0};
+}
+
+static void
+add_to_batch(SpecSplitter *splitter, Batch *batch, const Partition *partition)
+{
+	if (batch->context == NULL)
+	{
+		batch->context = AllocSetContextCreate(
+			batch == &splitter->rest ? splitter->context : splitter->group_context,
+			"spec batch", SPEC_CONTEXT_SIZES);
+		MemoryContextSwitchTo(batch->context);
+		batch->builder = spec_builder_create(splitter->source->table);
+		MemoryContextSwitchTo(splitter->context);
+	}
+	spec_builder_add(batch->builder, partition);
+	if (++batch->count == splitter->max_size)
+		finish_batch(splitter, batch);
+}
+
+static void
+close_groups(SpecSplitter *splitter)
+{
+	for (int i = 0; splitter->groups != NULL && i < dict_count(splitter->groups); i++)
+	{
+		SharedGroup *group = dict_payload(splitter->groups, i);
+
+		if (group->lone != NULL)
+			add_to_batch(splitter, &splitter->rest, group->lone);
+		else
+			finish_batch(splitter, &group->batch);
+	}
+	MemoryContextReset(splitter->group_context);
+	splitter->groups = NULL;
+}
+
+static void
+add_to_group(SpecSplitter *splitter, const Partition *partition)
+{
+	const Storage *storage = partition->storage;
+	SharedGroup *group;
+	bool added;
+	int number;
+
+	MemoryContextSwitchTo(splitter->group_context);
+	if (splitter->groups == NULL)
+		splitter->groups = dict_create();
+	number = storage == NULL
+				 ? dict_add(splitter->groups, "", 0, &added)
+				 : dict_add_hashed(splitter->groups, storage->json,
+								   storage->json_length, storage->hash, &added);
+	if (added)
+	{
+		group = palloc0(sizeof(SharedGroup));
+		group->lone = spec_copy_partition(partition, splitter->source->table->nkeys);
+		group->lone->storage = storage_copy(storage);
+		dict_set_payload(splitter->groups, number, group);
+		splitter->unmeasured += storage != NULL ? storage->json_length : 0;
+	}
+	MemoryContextSwitchTo(splitter->context);
+
+	if (!added)
+	{
+		group = dict_payload(splitter->groups, number);
+		if (group->lone != NULL)
+			add_to_batch(splitter, &group->batch, group->lone);
+		group->lone = NULL;
+		add_to_batch(splitter, &group->batch, partition);
+	}
+
+	splitter->unmeasured += PARTITION_WEIGHT;
+	if (splitter->unmeasured >= MEASURE_INTERVAL)
+	{
+		splitter->unmeasured = 0;
+		if (dict_count(splitter->groups) > 1 &&
+			MemoryContextMemAllocated(splitter->group_context, true) > GROUP_MEMORY)
+			close_groups(splitter);
+	}
+}
+
+/* Takes one partition from the source, or finishes everything at its end. */
+static void
+advance(SpecSplitter *splitter)
+{
+	const Partition *partition = splitter->source->next(splitter->source);
+
+	if (partition == NULL)
+	{
+		close_groups(splitter);
+		finish_batch(splitter, &splitter->rest);
+		release_held(splitter);
+		splitter->source = NULL;
+	}
+	else if (path_after(partition->location, splitter->source->table->root) != NULL)
+		add_to_group(splitter, partition);
+	else
+		add_to_batch(splitter, &splitter->rest, partition);
+}
+
+SpecSplitter *
+spec_splitter_create(PartitionSource *source, int max_size, bool from_directories)
+{
+	SpecSplitter *splitter = palloc0(sizeof(SpecSplitter));
+
+	if (max_size < 1)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("max_spec_size must be at least 1, not %d", max_size));
+	splitter->context = CurrentMemoryContext;
+	splitter->source = source;
+	splitter->max_size = Min(max_size, MAX_SPEC_PARTITIONS);
+	splitter->from_directories = from_directories;
+	splitter->group_context =
+		AllocSetContextCreate(CurrentMemoryContext, "spec groups", SPEC_CONTEXT_SIZES);
+	return splitter;
+}
+
+bool
+spec_splitter_next(SpecSplitter *splitter, Datum *value)
+{
+	MemoryContext caller = MemoryContextSwitchTo(splitter->context);
+
+	if (splitter->returned == list_length(splitter->ready))
+	{
+		list_free_deep(splitter->ready);
+		splitter->ready = NIL;
+		splitter->returned = 0;
+	}
+	while (splitter->ready == NIL && splitter->source != NULL)
+		advance(splitter);
+	MemoryContextSwitchTo(caller);
+
+	if (splitter->ready == NIL)
+		return false;
+	*value = PointerGetDatum(list_nth(splitter->ready, splitter->returned++));
+	return true;
+}

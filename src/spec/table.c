@@ -1,0 +1,133 @@
+/*
+ * table.c
+ *	  The identity of the table to which a spec belongs.
+ */
+#include "postgres.h"
+
+#include "base/chars.h"
+#include "hive/type.h"
+#include "spec/value.h"
+
+/* Every name repeats its keys, but a spec stores them once.  Hive allows 128. */
+#define MAX_KEY_NAME_LENGTH 1000
+
+static void
+check_name(const char *name, const char *what)
+{
+	if (name == NULL)
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+				errmsg("%s must not be null", what));
+	if (name[0] == '\0')
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("%s must not be empty", what));
+}
+
+static void
+check_key_count(int nkeys)
+{
+	if (nkeys > MAX_PARTITION_KEYS)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("a table cannot have %d partition keys", nkeys),
+				errdetail("The limit is %d.", MAX_PARTITION_KEYS));
+}
+
+void
+spec_check_table(const TableInfo *table)
+{
+	check_name(table->catalog_name, "catalog_name");
+	check_name(table->db_name, "db_name");
+	check_name(table->table_name, "table_name");
+	check_key_count(table->nkeys);
+	for (int key = 0; key < table->nkeys; key++)
+	{
+		const char *name = table->key_names[key];
+
+		check_name(name, "the name of a partition key");
+		check_name(table->key_types[key], "the type of a partition key");
+		if (strlen(name) > MAX_KEY_NAME_LENGTH)
+			ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+					errmsg("the name of partition key \"%s\" is longer than %d bytes",
+						   chars_excerpt(name), MAX_KEY_NAME_LENGTH));
+		for (int other = 0; other < key; other++)
+			if (strcmp(name, table->key_names[other]) == 0)
+				ereport(
+					ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("partition key \"%s\" is given twice", chars_excerpt(name)));
+	}
+}
+
+static const char *
+lower_or_null(const char *name)
+{
+	return name != NULL ? chars_lower(name) : NULL;
+}
+
+TableInfo *
+spec_restore_table(const char *catalog_name, const char *db_name,
+				   const char *table_name, Strings key_names, Strings key_types)
+{
+	TableInfo *table = palloc0(sizeof(TableInfo));
+	bool has_types = key_types.count != UNSET_COUNT;
+
+	if (key_names.count == UNSET_COUNT)
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+				errmsg("key_names must not be null"),
+				errhint("An unpartitioned table has an empty array."));
+	check_key_count(key_names.count);
+	if (has_types && key_types.count != key_names.count)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("key_names and key_types differ in length: %d and %d",
+					   key_names.count, key_types.count));
+
+	table->catalog_name =
+		catalog_name != NULL ? chars_lower(catalog_name) : DEFAULT_CATALOG;
+	table->db_name = lower_or_null(db_name);
+	table->table_name = lower_or_null(table_name);
+	table->nkeys = key_names.count;
+	table->key_names = palloc(table->nkeys * sizeof(char *));
+	table->key_types = palloc(table->nkeys * sizeof(char *));
+	for (int key = 0; key < table->nkeys; key++)
+	{
+		table->key_names[key] = lower_or_null(key_names.items[key]);
+		table->key_types[key] =
+			has_types ? lower_or_null(key_types.items[key]) : "string";
+	}
+	spec_check_table(table);
+	return table;
+}
+
+TableInfo *
+spec_make_table(const char *catalog_name, const char *db_name, const char *table_name,
+				Strings key_names, Strings key_types)
+{
+	TableInfo *table =
+		spec_restore_table(catalog_name, db_name, table_name, key_names, key_types);
+
+	return table;
+}
+
+TableInfo *
+spec_rename_table(const TableInfo *table, const char *catalog_name, const char *db_name,
+				  const char *table_name)
+{
+	TableInfo *renamed = spec_restore_table(catalog_name, db_name, table_name,
+											(Strings){table->nkeys, table->key_names},
+											(Strings){table->nkeys, table->key_types});
+
+	renamed->root = table->root;
+	renamed->storage = table->storage;
+	renamed->transactional = table->transactional;
+	return renamed;
+}
+
+bool
+spec_same_table(const TableInfo *a, const TableInfo *b)
+{
+	return strcmp(a->catalog_name, b->catalog_name) == 0 &&
+		   strcmp(a->db_name, b->db_name) == 0 &&
+		   strcmp(a->table_name, b->table_name) == 0 &&
+		   strings_equal((Strings){a->nkeys, a->key_names},
+						 (Strings){b->nkeys, b->key_names}) &&
+		   strings_equal((Strings){a->nkeys, a->key_types},
+						 (Strings){b->nkeys, b->key_types});
+}

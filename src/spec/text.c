@@ -1,0 +1,444 @@
+/*
+ * text.c
+ *	  The text form of a spec, which is JSON.
+ *
+ * A partition leaves out each member that has its usual value: the name that
+ * its values spell, the location root/name, the first descriptor, no times, no
+ * write id, and empty parameters.
+ *
+ * Members may come in any order.  So input first notes where each top-level
+ * member stands, and then reads them in the order that it needs.
+ */
+#include "postgres.h"
+
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+
+#include "base/array.h"
+#include "base/chars.h"
+#include "hive/path.h"
+#include "spec/value.h"
+
+/* The server's limit on a text, less room for the rest of a row. */
+#define MAX_TEXT_SIZE (1000 * 1000 * 1000)
+
+typedef enum SpecMember
+{
+	MEMBER_VERSION,
+	MEMBER_KIND,
+	MEMBER_CATALOG_NAME,
+	MEMBER_DB_NAME,
+	MEMBER_TABLE_NAME,
+	MEMBER_KEY_NAMES,
+	MEMBER_KEY_TYPES,
+	MEMBER_ROOT_PATH,
+	MEMBER_TRANSACTIONAL,
+	MEMBER_TABLE_DESCRIPTOR,
+	MEMBER_DESCRIPTORS,
+	MEMBER_PARTITIONS,
+	SPEC_MEMBERS
+} SpecMember;
+
+static const char *const spec_members[SPEC_MEMBERS] = {
+	[MEMBER_VERSION] = "version",
+	[MEMBER_KIND] = "kind",
+	[MEMBER_CATALOG_NAME] = "catalog_name",
+	[MEMBER_DB_NAME] = "db_name",
+	[MEMBER_TABLE_NAME] = "table_name",
+	[MEMBER_KEY_NAMES] = "key_names",
+	[MEMBER_KEY_TYPES] = "key_types",
+	[MEMBER_ROOT_PATH] = "root_path",
+	[MEMBER_TRANSACTIONAL] = "transactional",
+	[MEMBER_TABLE_DESCRIPTOR] = "table_descriptor",
+	[MEMBER_DESCRIPTORS] = "descriptors",
+	[MEMBER_PARTITIONS] = "partitions",
+};
+
+typedef enum RowMember
+{
+	ROW_VALUES,
+	ROW_NAME,
+	ROW_LOCATION,
+	ROW_DESCRIPTOR,
+	ROW_CREATE_TIME,
+	ROW_LAST_ACCESS_TIME,
+	ROW_WRITE_ID,
+	ROW_PARAMETERS,
+	ROW_MEMBERS
+} RowMember;
+
+static const char *const row_members[ROW_MEMBERS] = {
+	[ROW_VALUES] = "values",		   [ROW_NAME] = "name",
+	[ROW_LOCATION] = "location",	   [ROW_DESCRIPTOR] = "descriptor",
+	[ROW_CREATE_TIME] = "create_time", [ROW_LAST_ACCESS_TIME] = "last_access_time",
+	[ROW_WRITE_ID] = "write_id",	   [ROW_PARAMETERS] = "parameters",
+};
+
+typedef struct SpecInput
+{
+	JsonSpan members[SPEC_MEMBERS]; /* start is NULL for those left out */
+	JsonReader reader;				/* of the member being read */
+	TableInfo *table;
+	int ndescriptors;
+	Storage **descriptors;
+} SpecInput;
+
+static const char *
+usual_location(const TableInfo *table, const char *name)
+{
+	return table->root != NULL ? path_join(table->root, name) : NULL;
+}
+
+/* Any member but an object's first. */
+static void
+write_key(StringInfo out, const char *key)
+{
+	appendStringInfoString(out, ",\"");
+	appendStringInfoString(out, key);
+	appendStringInfoString(out, "\":");
+}
+
+static void
+write_text(StringInfo out, const char *key, const char *text)
+{
+	write_key(out, key);
+	json_write_string(out, text);
+}
+
+static void
+write_number(StringInfo out, const char *key, int64 number)
+{
+	char digits[MAXINT8LEN + 1];
+
+	write_key(out, key);
+	appendBinaryStringInfo(out, digits, pg_lltoa(number, digits));
+}
+
+/* Here descriptors count from 0, as the elements of a JSON array do. */
+static void
+write_descriptor_number(StringInfo out, const char *key, int descriptor)
+{
+	if (descriptor == NO_DESCRIPTOR)
+		write_text(out, key, NULL);
+	else
+		write_number(out, key, descriptor - 1);
+}
+
+static void
+write_partition(StringInfo out, const TableInfo *table, const Partition *partition,
+				int descriptor, int usual_descriptor)
+{
+	appendStringInfoString(out, "{\"values\":");
+	json_write_strings(out, partition->values, table->nkeys);
+	if (strcmp(partition->name,
+			   name_make(table->key_names, partition->values, table->nkeys)) != 0)
+		write_text(out, row_members[ROW_NAME], partition->name);
+	if (!chars_equal(partition->location, usual_location(table, partition->name)))
+		write_text(out, row_members[ROW_LOCATION], partition->location);
+	if (descriptor != usual_descriptor)
+		write_descriptor_number(out, row_members[ROW_DESCRIPTOR], descriptor);
+	if (partition->create_time != 0)
+		write_number(out, row_members[ROW_CREATE_TIME], partition->create_time);
+	if (partition->last_access_time != 0)
+		write_number(out, row_members[ROW_LAST_ACCESS_TIME],
+					 partition->last_access_time);
+	if (partition->write_id != NO_WRITE_ID)
+		write_number(out, row_members[ROW_WRITE_ID], partition->write_id);
+	if (partition->params.count != 0)
+	{
+		write_key(out, row_members[ROW_PARAMETERS]);
+		params_write_json(out, partition->params);
+	}
+	appendStringInfoChar(out, '}');
+}
+
+static void
+write_head(StringInfo out, const SpecHead *head)
+{
+	const TableInfo *table = head->table;
+
+	appendStringInfo(out, "{\"version\":%d", SPEC_VERSION);
+	write_text(out, spec_members[MEMBER_KIND], spec_kind_name(head->kind));
+	write_text(out, spec_members[MEMBER_CATALOG_NAME], table->catalog_name);
+	write_text(out, spec_members[MEMBER_DB_NAME], table->db_name);
+	write_text(out, spec_members[MEMBER_TABLE_NAME], table->table_name);
+	write_key(out, spec_members[MEMBER_KEY_NAMES]);
+	json_write_strings(out, table->key_names, table->nkeys);
+	write_key(out, spec_members[MEMBER_KEY_TYPES]);
+	json_write_strings(out, table->key_types, table->nkeys);
+	write_text(out, spec_members[MEMBER_ROOT_PATH], table->root);
+	write_key(out, spec_members[MEMBER_TRANSACTIONAL]);
+	appendStringInfoString(out, table->transactional ? "true" : "false");
+	write_descriptor_number(out, spec_members[MEMBER_TABLE_DESCRIPTOR],
+							head->table_descriptor);
+}
+
+/* Call before each element of a long array. */
+static void
+begin_element(StringInfo out, bool is_first)
+{
+	if (out->len > MAX_TEXT_SIZE)
+		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+				errmsg("the text form of this partition_spec is longer than %d bytes",
+					   MAX_TEXT_SIZE),
+				errhint("Cut it up with split_spec, or use binary COPY."));
+	if (!is_first)
+		appendStringInfoChar(out, ',');
+}
+
+char *
+spec_to_json(Spec *spec)
+{
+	int ndescriptors = Max(spec->head.descriptor_count, spec->head.table_descriptor);
+	PartitionSource *source = spec_scan(spec, NULL, PARTITION_ALL & ~PARTITION_STORAGE);
+	StringInfo out = makeStringInfo();
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "spec row", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+	const Partition *partition;
+
+	write_head(out, &spec->head);
+	write_key(out, spec_members[MEMBER_DESCRIPTORS]);
+	appendStringInfoChar(out, '[');
+	for (int number = 1; number <= ndescriptors; number++)
+	{
+		begin_element(out, number == 1);
+		appendStringInfoString(out, spec_read_descriptor(spec, number)->json);
+		MemoryContextReset(scratch);
+	}
+	appendStringInfoChar(out, ']');
+
+	write_key(out, spec_members[MEMBER_PARTITIONS]);
+	appendStringInfoChar(out, '[');
+	for (int count = 0; (partition = source->next(source)) != NULL; count++)
+	{
+		begin_element(out, count == 0);
+		write_partition(out, source->table, partition, spec_scan_descriptor(source),
+						Min(ndescriptors, 1));
+		MemoryContextReset(scratch);
+	}
+	appendStringInfoString(out, "]}");
+
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
+	return out->data;
+}
+
+/* The next member's place in names, or -1 at the object's end.  Adds it to seen. */
+static int
+next_member(JsonReader *reader, const char *const *names, int count, uint32 *seen)
+{
+	const char *key = json_next_key(reader);
+
+	if (key == NULL)
+		return -1;
+	for (int member = 0; member < count; member++)
+		if (strcmp(key, names[member]) == 0)
+		{
+			if (*seen & (1U << member))
+				json_invalid(reader,
+							 psprintf("The member \"%s\" is given twice.", key));
+			*seen |= 1U << member;
+			return member;
+		}
+	json_unknown_key(reader);
+}
+
+/* A reader of one top-level member, in which one that is left out is null. */
+static JsonReader *
+open_member(SpecInput *input, SpecMember member)
+{
+	JsonSpan span = input->members[member];
+
+	if (span.start == NULL)
+		span = (JsonSpan){"null", 4};
+	json_reader_init(&input->reader, span.start, span.length, SPEC_WHAT);
+	input->reader.key = spec_members[member];
+	return &input->reader;
+}
+
+static JsonReader *
+require_member(SpecInput *input, SpecMember member)
+{
+	JsonReader *reader = open_member(input, member);
+
+	if (json_read_null(reader))
+		json_invalid(reader,
+					 psprintf("The member \"%s\" is missing.", spec_members[member]));
+	return reader;
+}
+
+static void
+find_members(SpecInput *input, const char *json)
+{
+	JsonReader reader;
+	uint32 seen = 0;
+	int member;
+	int64 version;
+
+	json_reader_init(&reader, json, (int) strlen(json), SPEC_WHAT);
+	json_enter_object(&reader);
+	while ((member = next_member(&reader, spec_members, SPEC_MEMBERS, &seen)) >= 0)
+		input->members[member] = json_read_raw(&reader);
+	json_reader_finish(&reader);
+
+	version = json_read_integer(require_member(input, MEMBER_VERSION), 0, PG_INT32_MAX);
+	if (version != SPEC_VERSION)
+		json_invalid(&reader,
+					 psprintf("Its format is %d, and this release reads format %d.",
+							  (int) version, SPEC_VERSION));
+}
+
+static const Storage *
+read_descriptor_number(const SpecInput *input, JsonReader *reader)
+{
+	int64 number;
+
+	if (json_read_null(reader))
+		return NULL;
+	number = json_read_integer(reader, 0, PG_INT32_MAX);
+	if (number >= input->ndescriptors)
+		json_invalid(reader, psprintf("There is no descriptor %d.", (int) number));
+	return input->descriptors[number];
+}
+
+static void
+read_descriptors(SpecInput *input)
+{
+	JsonReader *reader = open_member(input, MEMBER_DESCRIPTORS);
+
+	if (json_read_null(reader))
+		return;
+	for (json_enter_array(reader); json_next_element(reader);)
+	{
+		JsonSpan span = json_read_raw(reader);
+
+		*array_push(input->descriptors, input->ndescriptors) =
+			storage_from_shared_json(span.start, span.length);
+	}
+}
+
+static void
+read_table(SpecInput *input)
+{
+	const char *catalog_name =
+		json_read_nullable_string(open_member(input, MEMBER_CATALOG_NAME));
+	const char *db_name = json_read_string(require_member(input, MEMBER_DB_NAME));
+	const char *table_name = json_read_string(require_member(input, MEMBER_TABLE_NAME));
+	Strings key_names = strings_read_json(require_member(input, MEMBER_KEY_NAMES));
+	Strings key_types = strings_read_json(open_member(input, MEMBER_KEY_TYPES));
+	TableInfo *table =
+		spec_restore_table(catalog_name, db_name, table_name, key_names, key_types);
+	JsonReader *reader = open_member(input, MEMBER_TRANSACTIONAL);
+
+	table->transactional = !json_read_null(reader) && json_read_bool(reader);
+	table->root = json_read_nullable_string(open_member(input, MEMBER_ROOT_PATH));
+	table->storage =
+		read_descriptor_number(input, open_member(input, MEMBER_TABLE_DESCRIPTOR));
+	input->table = table;
+}
+
+static int64
+read_number(JsonReader *reader, int64 if_null)
+{
+	return json_read_null(reader)
+			   ? if_null
+			   : json_read_integer(reader, PG_INT64_MIN, PG_INT64_MAX);
+}
+
+static Partition
+read_partition(const SpecInput *input, JsonReader *reader, int64 position)
+{
+	const TableInfo *table = input->table;
+	Partition partition = {.storage =
+							   input->ndescriptors ? input->descriptors[0] : NULL,
+						   .write_id = NO_WRITE_ID};
+	Strings values = {UNSET_COUNT, NULL};
+	uint32 seen = 0;
+	int member;
+
+	json_enter_object(reader);
+	while ((member = next_member(reader, row_members, ROW_MEMBERS, &seen)) >= 0)
+	{
+		if (member == ROW_VALUES)
+			values = strings_read_json(reader);
+		else if (member == ROW_NAME)
+			partition.name = json_read_string(reader);
+		else if (member == ROW_LOCATION)
+			partition.location = json_read_nullable_string(reader);
+		else if (member == ROW_DESCRIPTOR)
+			partition.storage = read_descriptor_number(input, reader);
+		else if (member == ROW_CREATE_TIME)
+			partition.create_time = read_number(reader, 0);
+		else if (member == ROW_LAST_ACCESS_TIME)
+			partition.last_access_time = read_number(reader, 0);
+		else if (member == ROW_WRITE_ID)
+			partition.write_id = read_number(reader, NO_WRITE_ID);
+		else
+			partition.params = params_read_json(reader);
+	}
+
+	if (values.count != table->nkeys)
+		json_invalid(
+			reader, psprintf("Partition %lld needs one value for each key: %d, not %d.",
+							 (long long) position, table->nkeys, Max(values.count, 0)));
+	partition.values = values.items;
+	if (partition.name == NULL)
+		partition.name = name_make(table->key_names, values.items, table->nkeys);
+	if (!(seen & (1U << ROW_LOCATION)))
+		partition.location = usual_location(table, partition.name);
+	return partition;
+}
+
+static void
+read_partitions(SpecInput *input, SpecBuilder *builder)
+{
+	JsonReader *reader = open_member(input, MEMBER_PARTITIONS);
+	MemoryContext scratch;
+	MemoryContext caller;
+	int64 position = 0;
+
+	if (json_read_null(reader))
+		return;
+	scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "spec row", ALLOCSET_DEFAULT_SIZES);
+	caller = MemoryContextSwitchTo(scratch);
+	for (json_enter_array(reader); json_next_element(reader);)
+	{
+		Partition partition = read_partition(input, reader, ++position);
+
+		spec_builder_add(builder, &partition);
+		MemoryContextReset(scratch);
+	}
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
+}
+
+Datum
+spec_from_json(const char *json)
+{
+	SpecInput input = {0};
+	SpecBuilder *builder;
+	const char *kind;
+	const char *actual;
+	Datum value;
+
+	find_members(&input, json);
+	kind = json_read_nullable_string(open_member(&input, MEMBER_KIND));
+	read_descriptors(&input);
+	read_table(&input);
+	builder = spec_builder_create(input.table);
+	read_partitions(&input, builder);
+	value =
+		spec_builder_finish(builder, chars_equal(kind, spec_kind_name(SPEC_DIRECTORY)));
+
+	/* "list" claims nothing, so it is never wrong. */
+	actual = spec_kind_name(spec_kind(spec_open(value)));
+	if (kind != NULL && strcmp(kind, actual) != 0 &&
+		strcmp(kind, spec_kind_name(SPEC_LIST)) != 0)
+		json_invalid(
+			&input.reader,
+			psprintf("Its kind is given as \"%s\", but its partitions make it \"%s\".",
+					 chars_excerpt(kind), actual));
+	return value;
+}

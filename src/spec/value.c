@@ -1,0 +1,366 @@
+/*
+ * value.c
+ *	  The head and the descriptors of a stored spec, and access to its bytes.
+ *
+ * The type's storage is "external", so a large value normally lies in the
+ * TOAST table uncompressed, and we fetch only the slices that we read.  A
+ * compressed one cannot be read that way, and is detoasted once.
+ */
+#include "postgres.h"
+
+#include "access/detoast.h"
+#include "common/pg_lzcompress.h"
+#include "miscadmin.h"
+#include "utils/memutils.h"
+
+#include "base/compat.h"
+#include "spec/value.h"
+
+#define FLAG_TRANSACTIONAL 0x01
+
+/* The version byte and the longest varint of the head's size. */
+#define MAX_PREAMBLE 6
+
+/* Slices double between these sizes while they are read one after another. */
+#define MIN_SLICE (4 * 1024)
+#define MAX_SLICE (256 * 1024)
+
+/* Where each descriptor ends is written in this many bytes. */
+#define OFFSET_WIDTH 4
+
+/* pglz cannot do better than 273 bytes in 3. */
+#define MAX_PGLZ_RATIO 91
+
+void
+spec_invalid(const char *detail)
+{
+	bytes_invalid(&(ByteReader){.what = SPEC_WHAT}, detail);
+}
+
+void
+spec_read_version(ByteReader *reader)
+{
+	int version = bytes_read_byte(reader);
+
+	if (version != SPEC_VERSION)
+		spec_invalid(psprintf("Its format is %d, and this release reads format %d.",
+							  version, SPEC_VERSION));
+}
+
+void
+spec_write_head(StringInfo out, const SpecHead *head)
+{
+	const TableInfo *table = head->table;
+	StringInfoData bytes;
+
+	initStringInfo(&bytes);
+	bytes_write_varint(&bytes, head->kind);
+	bytes_write_varint(&bytes, table->transactional ? FLAG_TRANSACTIONAL : 0);
+	bytes_write_string(&bytes, table->catalog_name);
+	bytes_write_string(&bytes, table->db_name);
+	bytes_write_string(&bytes, table->table_name);
+	bytes_write_string(&bytes, table->root);
+	bytes_write_varint(&bytes, table->nkeys);
+	for (int key = 0; key < table->nkeys; key++)
+	{
+		bytes_write_string(&bytes, table->key_names[key]);
+		bytes_write_string(&bytes, table->key_types[key]);
+	}
+	bytes_write_varint(&bytes, head->partition_count);
+	bytes_write_varint(&bytes, head->descriptor_count);
+	bytes_write_varint(&bytes, head->table_descriptor);
+	bytes_write_varint(&bytes, head->usual_descriptor);
+	for (int region = 0; region < SPEC_REGIONS; region++)
+		bytes_write_varint(&bytes, head->region_sizes[region]);
+
+	appendStringInfoChar(out, SPEC_VERSION);
+	bytes_write_varint(out, bytes.len);
+	appendBinaryStringInfo(out, bytes.data, bytes.len);
+	pfree(bytes.data);
+}
+
+static const char *
+import_bytes(const char *bytes, uint64 length, int encoding)
+{
+	if (memchr(bytes, '\0', length) != NULL)
+		spec_invalid("A text holds a zero byte.");
+	return text_import((Text){pnstrdup(bytes, length), (int) length}, encoding).data;
+}
+
+/* bytes_read_string() for a value that may be in another encoding. */
+static const char *
+read_string(ByteReader *reader, int encoding)
+{
+	uint64 length = bytes_read_varint(reader);
+
+	if (length-- == 0)
+		return NULL;
+	return import_bytes(bytes_read(reader, length), length, encoding);
+}
+
+static void
+read_head(ByteReader *reader, int encoding, SpecHead *head)
+{
+	TableInfo *table = palloc0(sizeof(TableInfo));
+
+	head->table = table;
+	head->kind = bytes_read_index(reader, SPEC_LIST + 1);
+	table->transactional = bytes_read_index(reader, FLAG_TRANSACTIONAL + 1) != 0;
+	table->catalog_name = read_string(reader, encoding);
+	table->db_name = read_string(reader, encoding);
+	table->table_name = read_string(reader, encoding);
+	table->root = read_string(reader, encoding);
+	table->nkeys = bytes_read_index(reader, MAX_PARTITION_KEYS + 1);
+	table->key_names = palloc(table->nkeys * sizeof(char *));
+	table->key_types = palloc(table->nkeys * sizeof(char *));
+	for (int key = 0; key < table->nkeys; key++)
+	{
+		table->key_names[key] = read_string(reader, encoding);
+		table->key_types[key] = read_string(reader, encoding);
+	}
+	head->partition_count =
+		bytes_read_index(reader, table->nkeys > 0 ? MAX_SPEC_PARTITIONS + 1 : 1);
+	head->descriptor_count = bytes_read_index(reader, head->partition_count + 1);
+	head->table_descriptor = bytes_read_index(reader, head->descriptor_count + 2);
+	head->usual_descriptor = bytes_read_index(reader, head->descriptor_count + 1);
+	for (int region = 0; region < SPEC_REGIONS; region++)
+		head->region_sizes[region] = bytes_read_index(reader, MaxAllocSize);
+	bytes_expect_end(reader);
+}
+
+/* The caller has checked that these bytes are within the value. */
+static ByteReader
+read_bytes(const Spec *spec, SpecWindow *window, int start, int length)
+{
+	int end = window->start + window->length;
+
+	if (spec->data != NULL)
+		return bytes_reader(spec->data + start, length, SPEC_WHAT);
+
+	if (window->slice == NULL || start < window->start || start + length > end)
+	{
+		bool follows = window->slice != NULL && start >= window->start && start <= end;
+		int ahead = follows ? Min(2 * window->length, MAX_SLICE) : 0;
+		MemoryContext caller = MemoryContextSwitchTo(spec->context);
+
+		if (window->slice != NULL)
+			pfree(window->slice);
+		window->start = start;
+		window->length = Min(Max(length, Max(ahead, MIN_SLICE)), spec->size - start);
+		window->slice = PG_DETOAST_DATUM_SLICE(spec->toasted, start, window->length);
+		MemoryContextSwitchTo(caller);
+	}
+	return bytes_reader(VARDATA(window->slice) + (start - window->start), length,
+						SPEC_WHAT);
+}
+
+ByteReader
+spec_read(const Spec *spec, SpecWindow *window, SpecRegion region, uint64 offset,
+		  uint64 length)
+{
+	uint64 size = spec->head.region_sizes[region];
+
+	if (offset > size || length > size - offset)
+		spec_invalid("A part lies outside its region.");
+	return read_bytes(spec, window, spec->region_starts[region] + (int) offset,
+					  (int) length);
+}
+
+static Spec *
+open_spec(const char *data, Datum toasted, int size, int encoding)
+{
+	Spec *spec = palloc(sizeof(Spec));
+	ByteReader reader;
+	const char *start;
+	int head_size;
+	int64 offset;
+
+	*spec = (Spec){.context = CurrentMemoryContext,
+				   .encoding = encoding,
+				   .data = data,
+				   .toasted = toasted,
+				   .size = size,
+				   .descriptor_window = palloc0(sizeof(SpecWindow))};
+
+	reader = read_bytes(spec, spec->descriptor_window, 0, Min(size, MAX_PREAMBLE));
+	start = reader.pos;
+	spec_read_version(&reader);
+	head_size = bytes_read_index(&reader, MaxAllocSize);
+	offset = reader.pos - start;
+	if (offset + head_size > size)
+		spec_invalid("The data ends too early.");
+
+	reader = read_bytes(spec, spec->descriptor_window, (int) offset, head_size);
+	read_head(&reader, encoding, &spec->head);
+	offset += head_size;
+	for (int region = 0; region < SPEC_REGIONS; region++)
+	{
+		spec->region_starts[region] = (int) offset;
+		offset += spec->head.region_sizes[region];
+		if (offset > size)
+			spec_invalid("The data ends too early.");
+	}
+	if (offset < size)
+		spec_invalid("There are bytes after the end of the data.");
+	return spec;
+}
+
+Spec *
+spec_open(Datum value)
+{
+	struct varlena *bytes = (struct varlena *) DatumGetPointer(value);
+
+	if (VARATT_IS_EXTERNAL_ONDISK(bytes))
+	{
+		struct varatt_external pointer;
+
+		VARATT_EXTERNAL_GET_POINTER(pointer, bytes);
+		if (!VARATT_EXTERNAL_IS_COMPRESSED(pointer))
+			return open_spec(NULL, value, pointer.va_rawsize - VARHDRSZ,
+							 STORED_ENCODING);
+	}
+	bytes = pg_detoast_datum_packed(bytes);
+	return open_spec(VARDATA_ANY(bytes), (Datum) 0, (int) VARSIZE_ANY_EXHDR(bytes),
+					 STORED_ENCODING);
+}
+
+Spec *
+spec_open_foreign(const char *data, int size, int encoding)
+{
+	return open_spec(data, (Datum) 0, size, encoding);
+}
+
+/*
+ * A descriptor is its JSON's length, then that JSON: compressed if it takes
+ * fewer bytes than that.  The region opens with where each one ends.
+ */
+void
+spec_write_descriptors(StringInfo out, const Dict *descriptors)
+{
+	StringInfoData bodies;
+
+	initStringInfo(&bodies);
+	for (int i = 0; i < dict_count(descriptors); i++)
+	{
+		int length;
+		const char *json = dict_key(descriptors, i, &length);
+		int compressed;
+
+		CHECK_FOR_INTERRUPTS();
+		bytes_write_varint(&bodies, length);
+		enlargeStringInfo(&bodies, PGLZ_MAX_OUTPUT(length));
+		compressed =
+			pglz_compress(json, length, bodies.data + bodies.len, PGLZ_strategy_always);
+		if (compressed >= 0 && compressed < length)
+			bodies.len += compressed;
+		else
+			appendBinaryStringInfo(&bodies, json, length);
+		bytes_write_big_endian(out, bodies.len, OFFSET_WIDTH);
+	}
+	appendBinaryStringInfo(out, bodies.data, bodies.len);
+	pfree(bodies.data);
+}
+
+static uint64
+descriptor_end(const Spec *spec, int number)
+{
+	ByteReader reader;
+
+	if (number == 0)
+		return 0;
+	reader = spec_read(spec, spec->descriptor_window, REGION_DESCRIPTORS,
+					   (uint64) (number - 1) * OFFSET_WIDTH, OFFSET_WIDTH);
+	return bytes_read_big_endian(&reader, OFFSET_WIDTH);
+}
+
+Storage *
+spec_read_descriptor(const Spec *spec, int number)
+{
+	uint64 count = Max(spec->head.descriptor_count, spec->head.table_descriptor);
+	uint64 start;
+	ByteReader reader;
+	const char *json;
+	int stored;
+	int length;
+
+	if (number == NO_DESCRIPTOR)
+		return NULL;
+	start = descriptor_end(spec, number - 1);
+	reader =
+		spec_read(spec, spec->descriptor_window, REGION_DESCRIPTORS,
+				  count * OFFSET_WIDTH + start, descriptor_end(spec, number) - start);
+	length = bytes_read_index(&reader, MaxAllocSize);
+	stored = (int) bytes_left(&reader);
+	json = bytes_read(&reader, stored);
+
+	if (stored != length)
+	{
+		char *expanded;
+
+		if (stored > length || stored < length / MAX_PGLZ_RATIO)
+			spec_invalid("A storage descriptor has the wrong length.");
+		expanded = palloc(length);
+		if (pglz_decompress(json, stored, expanded, length, true) != length)
+			spec_invalid("A storage descriptor cannot be decompressed.");
+		json = expanded;
+	}
+	json = import_bytes(json, length, spec->encoding);
+	return storage_from_shared_json(json, (int) strlen(json));
+}
+
+const TableInfo *
+spec_table(const Spec *spec)
+{
+	TableInfo *table = spec->head.table;
+
+	if (table->storage == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(spec->context);
+
+		table->storage = spec_read_descriptor(spec, spec->head.table_descriptor);
+		MemoryContextSwitchTo(caller);
+	}
+	return table;
+}
+
+const TableInfo *
+spec_table_identity(const Spec *spec)
+{
+	return spec->head.table;
+}
+
+const Storage *
+spec_template_storage(Spec *spec)
+{
+	if (spec->head.table_descriptor != NO_DESCRIPTOR)
+		return spec_table(spec)->storage;
+	return spec_read_descriptor(spec, spec->head.usual_descriptor);
+}
+
+SpecKind
+spec_kind(const Spec *spec)
+{
+	return spec->head.kind;
+}
+
+const char *
+spec_kind_name(SpecKind kind)
+{
+	static const char *const names[] = {[SPEC_SHARED_SD] = "shared_sd",
+										[SPEC_DIRECTORY] = "directory",
+										[SPEC_LIST] = "list"};
+
+	return names[kind];
+}
+
+int64
+spec_partition_count(const Spec *spec)
+{
+	return spec->head.partition_count;
+}
+
+int
+spec_descriptor_count(const Spec *spec)
+{
+	return spec->head.descriptor_count;
+}

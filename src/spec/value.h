@@ -1,0 +1,92 @@
+/*
+ * value.h
+ *	  The layout of a stored spec, for the files that write and read one.
+ *
+ * A value is a version byte, a head, and four regions.  The keys of all blocks
+ * stand together, apart from their details, so that a filter or a list of
+ * names fetches little of a toasted value.  docs/format-partition-spec.md
+ * describes the bytes.
+ */
+#ifndef SKEWPRUNE_SPEC_VALUE_H
+#define SKEWPRUNE_SPEC_VALUE_H
+
+#include "spec/block.h"
+#include "spec/spec.h"
+
+#define SPEC_VERSION 1
+
+/* Names a value in errors. */
+#define SPEC_WHAT "partition_spec value"
+
+typedef enum SpecRegion
+{
+	REGION_DESCRIPTORS,
+	REGION_INDEX, /* each block's row count, sizes and bounds */
+	REGION_KEYS,
+	REGION_DETAILS,
+	SPEC_REGIONS
+} SpecRegion;
+
+/*
+ * Descriptors are numbered in the order in which partitions first use them.
+ * The table's own comes last, unless a partition has it too.
+ */
+typedef struct SpecHead
+{
+	TableInfo *table;
+	SpecKind kind;
+	int partition_count;
+	int descriptor_count; /* of those that partitions use */
+	int table_descriptor;
+	int usual_descriptor; /* the one that most partitions have */
+	int region_sizes[SPEC_REGIONS];
+} SpecHead;
+
+/* The latest slice of a toasted value.  Zeroes are an empty window. */
+typedef struct SpecWindow
+{
+	struct varlena *slice;
+	int start;
+	int length;
+} SpecWindow;
+
+struct Spec
+{
+	MemoryContext context;
+	SpecHead head;
+	int encoding; /* as for text_column_read() */
+
+	const char *data; /* NULL if the value is fetched by slices */
+	Datum toasted;
+	int size;
+	int region_starts[SPEC_REGIONS];
+	SpecWindow *descriptor_window;
+};
+
+extern void spec_read_version(ByteReader *reader);
+extern void spec_write_head(StringInfo out, const SpecHead *head);
+extern void spec_write_descriptors(StringInfo out, const Dict *descriptors);
+
+/* Opens bytes that came from outside, in the given encoding. */
+extern Spec *spec_open_foreign(const char *data, int size, int encoding);
+
+/* Some bytes of a region.  They last until the window is used again. */
+extern ByteReader spec_read(const Spec *spec, SpecWindow *window, SpecRegion region,
+							uint64 offset, uint64 length);
+
+/* Decodes a descriptor in the current context; NULL for NO_DESCRIPTOR. */
+extern Storage *spec_read_descriptor(const Spec *spec, int number);
+
+/* For the latest partition of a spec_scan() that asked for locations. */
+extern int spec_scan_descriptor(const PartitionSource *source);
+
+/* An error unless a spec can hold this table's names, keys and types. */
+extern void spec_check_table(const TableInfo *table);
+
+/* The table under other names, all checked and in lower case. */
+extern TableInfo *spec_rename_table(const TableInfo *table, const char *catalog_name,
+									const char *db_name, const char *table_name);
+
+extern void spec_invalid(const char *detail) __attribute__((noreturn));
+
+#endif /* SKEWPRUNE_SPEC_VALUE_H */

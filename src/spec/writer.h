@@ -1,0 +1,33 @@
+/*
+ * writer.h
+ *	  Making a spec from partitions that come in name order.
+ */
+#ifndef SKEWPRUNE_SPEC_WRITER_H
+#define SKEWPRUNE_SPEC_WRITER_H
+
+#include "spec/value.h"
+
+typedef struct SpecWriter SpecWriter;
+
+/* table must outlast the writer.  If find_root, its root is not used. */
+extern SpecWriter *spec_writer_create(const TableInfo *table, bool find_root);
+
+/* Does this name sort after all that have been added? */
+extern bool spec_writer_accepts(const SpecWriter *writer, const char *name);
+extern void spec_writer_add(SpecWriter *writer, const Partition *partition);
+
+/* The same in two steps, for a caller that can reuse a descriptor's number. */
+extern int spec_writer_add_descriptor(SpecWriter *writer, const Storage *storage);
+extern void spec_writer_add_row(SpecWriter *writer, const Partition *partition,
+								int descriptor);
+
+/* Makes the value in the current context, and frees the writer. */
+extern Datum spec_writer_finish(SpecWriter *writer, bool from_directories);
+
+/* For those who must hold a partition back.  The copy has no storage. */
+extern Partition *spec_copy_partition(const Partition *partition, int nkeys);
+
+/* A context for one of many small things, which may still grow large. */
+#define SPEC_CONTEXT_SIZES 0, ALLOCSET_SMALL_INITSIZE, (1024 * 1024)
+
+#endif /* SKEWPRUNE_SPEC_WRITER_H */
