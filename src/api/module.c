@@ -8,6 +8,7 @@
 
 #include "base/compat.h"
 #include "base/lazy.h"
+#include "metastore/metastore.h"
 
 PG_MODULE_MAGIC;
 
@@ -16,6 +17,11 @@ PG_FUNCTION_INFO_V1(skewprune_lazy_support);
 void
 _PG_init(void)
 {
+	DefineCustomStringVariable(
+		"skewprune.metastore", "The schema that holds the Hive Metastore's tables.",
+		"It is used where a function's metastore argument is null.", &metastore_setting,
+		"public", PGC_USERSET, 0, NULL, NULL, NULL);
+	MarkGUCPrefixReserved("skewprune");
 	lazy_scan_install(skewprune_lazy_support);
 }
 
