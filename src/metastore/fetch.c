@@ -59,7 +59,8 @@ struct Fetched
 	Cell *cells;
 	int count;
 	int allocated;
-	int *starts; /* each owner's first row, and the end */
+	bool ungrouped; /* did the owners come out of order? */
+	int *starts;	/* each owner's first row, and the end */
 
 	/* The span being read. */
 	int next_owner; /* the first that it has not passed */
@@ -225,6 +226,8 @@ keep_row(Fetched *fetched, int owner, TupleTableSlot *row)
 		fetched->allocated *= 2;
 		fetched->cells = repalloc_huge(fetched->cells, fetched->allocated * row_size);
 	}
+	if (fetched->count > 0 && row_at(fetched, fetched->count - 1)->number > owner)
+		fetched->ungrouped = true;
 	cells = row_at(fetched, fetched->count++);
 	cells[0].number = owner;
 	for (int i = 1; i < fetched->stride; i++)
@@ -372,49 +375,48 @@ read_at_once(Fetched *fetched, StringInfo sql, const char *owner)
 	query_run(fetched->batch->metastore, &query, handle_listed_row, fetched);
 }
 
-static int
-compare_owners(const void *a, const void *b)
+/* By owner, and then by the first column. */
+static inline int
+compare_rows(const Cell *a, const Cell *b, const FetchTarget *target)
 {
-	CHECK_FOR_INTERRUPTS();
-	return compare_numbers(((const Cell *) a)->number, ((const Cell *) b)->number);
+	if (a[0].number != b[0].number)
+		return compare_numbers(a[0].number, b[0].number);
+	if (target->columns[0].kind == CELL_TEXT)
+		return cell_compare_text(a[1].text, b[1].text);
+	return compare_numbers(a[1].number, b[1].number);
 }
 
-static int
-compare_by_number(const void *a, const void *b)
-{
-	CHECK_FOR_INTERRUPTS();
-	return compare_numbers(((const Cell *) a)[1].number, ((const Cell *) b)[1].number);
-}
+#define ST_SORT sort_rows
+#define ST_ELEMENT_TYPE_VOID
+#define ST_COMPARE(a, b, target) \
+	compare_rows((const Cell *) (a), (const Cell *) (b), target)
+#define ST_COMPARE_ARG_TYPE const FetchTarget
+#define ST_CHECK_FOR_INTERRUPTS
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
 
-static int
-compare_by_text(const void *a, const void *b)
-{
-	CHECK_FOR_INTERRUPTS();
-	return cell_compare_text(((const Cell *) a)[1].text, ((const Cell *) b)[1].text);
-}
-
-/* Groups the rows by owner, and orders each group.  qsort is quick on sorted input. */
+/* Rows from an index are grouped already, and only each group needs sorting. */
 static void
 arrange_rows(Fetched *fetched)
 {
 	Size row_size = fetched->stride * sizeof(Cell);
-	bool by_text = fetched->target->columns[0].kind == CELL_TEXT;
+	int nowners = fetched->owners->count;
 	int end = 0;
 
-	qsort(fetched->cells, fetched->count, row_size, compare_owners);
-	fetched->starts =
-		palloc_extended((fetched->owners->count + 1) * sizeof(int), MCXT_ALLOC_HUGE);
-	for (int owner = 0; owner < fetched->owners->count; owner++)
+	if (fetched->ungrouped)
+		sort_rows(fetched->cells, fetched->count, row_size, fetched->target);
+	fetched->starts = palloc_extended((nowners + 1) * sizeof(int), MCXT_ALLOC_HUGE);
+	for (int owner = 0; owner < nowners; owner++)
 	{
 		int start = fetched->starts[owner] = end;
 
 		while (end < fetched->count && row_at(fetched, end)->number == owner)
 			end++;
 		if (end - start > 1)
-			qsort(row_at(fetched, start), end - start, row_size,
-				  by_text ? compare_by_text : compare_by_number);
+			sort_rows(row_at(fetched, start), end - start, row_size, fetched->target);
 	}
-	fetched->starts[fetched->owners->count] = end;
+	fetched->starts[nowners] = end;
 }
 
 Fetched *

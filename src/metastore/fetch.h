@@ -98,11 +98,13 @@ rows_at(Rows rows, int i)
 extern Params rows_to_params(Rows rows);
 extern Strings rows_to_strings(Rows rows, int column);
 
-/* strcmp, with NULL before all else. */
+/* strcmp, with NULL before all else.  The first byte usually decides. */
 static inline int
 cell_compare_text(const char *a, const char *b)
 {
-	return a != NULL && b != NULL ? strcmp(a, b) : (a != NULL) - (b != NULL);
+	if (a == NULL || b == NULL)
+		return (a != NULL) - (b != NULL);
+	return *a != *b ? (unsigned char) *a - (unsigned char) *b : strcmp(a, b);
 }
 
 /* The columns of a parameter table, and of a list of strings. */

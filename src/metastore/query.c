@@ -239,3 +239,12 @@ query_text(TupleTableSlot *row, int column, int *length)
 	*length = (int) strlen(printed);
 	return printed;
 }
+
+char *
+query_string(TupleTableSlot *row, int column)
+{
+	int length;
+	const char *text = query_text(row, column, &length);
+
+	return text != NULL ? pnstrdup(text, length) : NULL;
+}

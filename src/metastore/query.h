@@ -77,4 +77,7 @@ extern int64 query_number(TupleTableSlot *row, int column);
 extern bool query_flag(TupleTableSlot *row, int column);
 extern const char *query_text(TupleTableSlot *row, int column, int *length);
 
+/* The text as a string in the current context, or NULL. */
+extern char *query_string(TupleTableSlot *row, int column);
+
 #endif /* SKEWPRUNE_QUERY_H */

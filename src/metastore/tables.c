@@ -58,20 +58,11 @@ struct TableScan
 	DescriptorReader *descriptors;
 };
 
-static char *
-copy_column(TupleTableSlot *row, int column)
-{
-	int length;
-	const char *text = query_text(row, column, &length);
-
-	return text != NULL ? pnstrdup(text, length) : NULL;
-}
-
 /* The column in lower case, if it holds the name sought or none is sought. */
 static char *
 matching_name(TupleTableSlot *row, int column, const char *sought)
 {
-	char *name = copy_column(row, column);
+	char *name = query_string(row, column);
 
 	if (name != NULL)
 		name = chars_lower(name);
@@ -114,7 +105,7 @@ handle_table(TupleTableSlot *row, void *state)
 		entry->sd_id = query_number(row, 2);
 		entry->db_name = dict_payload(scan->databases, database);
 		entry->name = pstrdup(name);
-		entry->type = copy_column(row, 4);
+		entry->type = query_string(row, 4);
 		scan->entries = lappend(scan->entries, entry);
 		MemoryContextSwitchTo(caller);
 	}

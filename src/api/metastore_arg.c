@@ -1,0 +1,67 @@
+/*
+ * metastore_arg.c
+ *	  The argument "metastore" of the functions that read one.
+ *
+ * Listing a small table takes less time than planning the queries for it.  So a
+ * function that a statement calls for table after table keeps its Metastore,
+ * and with it the plans, in fn_extra.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "miscadmin.h"
+#include "utils/memutils.h"
+
+#include "api/args.h"
+#include "api/metastore_arg.h"
+
+/* PL/pgSQL keeps fn_extra for a whole transaction, so it says what it is good for. */
+typedef struct KeptMetastore
+{
+	MemoryContext context;
+	Metastore *metastore; /* or NULL */
+	TimestampTz statement_start;
+	CommandId command;
+	Oid user;
+} KeptMetastore;
+
+static bool
+still_serves(const KeptMetastore *kept, const char *schema)
+{
+	return kept->metastore != NULL &&
+		   kept->statement_start == GetCurrentStatementStartTimestamp() &&
+		   kept->command == GetCurrentCommandId(false) && kept->user == GetUserId() &&
+		   strcmp(metastore_schema(kept->metastore), schema) == 0;
+}
+
+Metastore *
+arg_metastore(FunctionCallInfo fcinfo, int n)
+{
+	FmgrInfo *flinfo = fcinfo->flinfo;
+	const char *schema =
+		PG_ARGISNULL(n) ? metastore_setting : arg_text_or_null(fcinfo, n);
+	KeptMetastore *kept = flinfo->fn_extra;
+	MemoryContext caller;
+
+	/* A function that is called once for each of its rows has fn_extra in use. */
+	if (flinfo->fn_retset && fcinfo->resultinfo != NULL)
+		return metastore_open(schema);
+
+	if (kept == NULL)
+	{
+		kept = MemoryContextAllocZero(flinfo->fn_mcxt, sizeof(KeptMetastore));
+		kept->context = AllocSetContextCreate(flinfo->fn_mcxt, "skewprune metastore",
+											  ALLOCSET_DEFAULT_SIZES);
+		flinfo->fn_extra = kept;
+	}
+	if (still_serves(kept, schema))
+		return kept->metastore;
+
+	*kept = (KeptMetastore){kept->context, NULL, GetCurrentStatementStartTimestamp(),
+							GetCurrentCommandId(false), GetUserId()};
+	MemoryContextReset(kept->context);
+	caller = MemoryContextSwitchTo(kept->context);
+	kept->metastore = metastore_open(schema);
+	MemoryContextSwitchTo(caller);
+	return kept->metastore;
+}

@@ -1,0 +1,15 @@
+/*
+ * metastore_arg.h
+ *	  The argument "metastore" of the functions that read one.
+ */
+#ifndef SKEWPRUNE_METASTORE_ARG_H
+#define SKEWPRUNE_METASTORE_ARG_H
+
+#include "fmgr.h"
+
+#include "metastore/metastore.h"
+
+/* Opens the metastore that argument n names.  It lasts until the next call. */
+extern Metastore *arg_metastore(FunctionCallInfo fcinfo, int n);
+
+#endif /* SKEWPRUNE_METASTORE_ARG_H */
