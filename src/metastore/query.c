@@ -12,6 +12,7 @@
 
 #include "catalog/pg_type.h"
 #include "executor/spi.h"
+#include "mb/pg_wchar.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
@@ -26,6 +27,7 @@ typedef struct Receiver
 	DestReceiver dest;
 	RowHandler handler;
 	void *state;
+	bool check_encoding;
 	MemoryContext row_context;
 } Receiver;
 
@@ -61,6 +63,25 @@ metastore_disconnect(Metastore *metastore)
 	metastore->guc_levels = list_delete_last(metastore->guc_levels);
 }
 
+/* mysql_fdw passes on whatever bytes it is sent. */
+static void
+check_encoding(TupleTableSlot *row)
+{
+	for (int i = 0; i < row->tts_nvalid; i++)
+	{
+		Form_pg_attribute column = TupleDescAttr(row->tts_tupleDescriptor, i);
+		int length;
+		const char *text = column->attlen == -1 ? query_text(row, i, &length) : NULL;
+
+		if (text != NULL && !pg_verifymbstr(text, length, true))
+			ereport(
+				ERROR, errcode(ERRCODE_CHARACTER_NOT_IN_REPERTOIRE),
+				errmsg("column \"%s\" of the metastore holds text that is not valid %s",
+					   NameStr(column->attname), GetDatabaseEncodingName()),
+				errhint("With mysql_fdw, set the server's option \"character_set\"."));
+	}
+}
+
 static bool
 receive_row(TupleTableSlot *row, DestReceiver *dest)
 {
@@ -70,6 +91,8 @@ receive_row(TupleTableSlot *row, DestReceiver *dest)
 
 	slot_getallattrs(row);
 	executor = MemoryContextSwitchTo(receiver->row_context);
+	if (receiver->check_encoding)
+		check_encoding(row);
 	more = receiver->handler(row, receiver->state);
 	MemoryContextSwitchTo(executor);
 	if (!receiver->row_context->isReset)
@@ -154,6 +177,7 @@ query_run(Metastore *metastore, const ReadQuery *query, RowHandler handler, void
 	steer_planner(query->planning);
 
 	receiver.dest.receiveSlot = receive_row;
+	receiver.check_encoding = query->planning != PLAN_BY_INDEX;
 	receiver.row_context = AllocSetContextCreate(
 		CurrentMemoryContext, "skewprune metastore row", ALLOCSET_SMALL_SIZES);
 	options.params = makeParamList(query->nargs);

@@ -1,0 +1,47 @@
+/*
+ * name_filter.h
+ *	  Deciding a filter from partition names, and bounding those names.
+ */
+#ifndef SKEWPRUNE_NAME_FILTER_H
+#define SKEWPRUNE_NAME_FILTER_H
+
+#include "nodes/pg_list.h"
+
+#include "predicate/predicate.h"
+
+typedef struct NameFilter NameFilter;
+
+typedef enum NameVerdict
+{
+	NAME_REJECTED,
+	NAME_SELECTED,
+	NAME_UNREADABLE /* it does not spell the table's keys */
+} NameVerdict;
+
+/* Names need no terminator.  Both tests may leave litter in the current context. */
+extern NameFilter *name_filter_create(const TableInfo *table, Predicate *predicate);
+extern NameVerdict name_filter_test(NameFilter *filter, const char *name, int length);
+
+/* Does the name spell these values?  This alone works without a predicate. */
+extern bool name_filter_spells(NameFilter *filter, const char *name,
+							   const char *const *values);
+
+/* The names from low up to but not including high, by bytes.  NULL is no end. */
+typedef struct NameRange
+{
+	const char *low;
+	const char *high;
+} NameRange;
+
+/*
+ * Each of these takes in every name that the filter selects, and every one
+ * that lacks a key that it bounds, so that damage does not go unseen.
+ *
+ * The first gives ascending, disjoint NameRanges, or NIL if it knows no bounds.
+ * The second gives a condition in SQL that holds under every collation for
+ * which LIKE works, or NULL.
+ */
+extern List *name_filter_ranges(NameFilter *filter);
+extern char *name_filter_condition(NameFilter *filter, const char *column);
+
+#endif /* SKEWPRUNE_NAME_FILTER_H */
