@@ -1,0 +1,166 @@
+/*
+ * value.h
+ *	  Values of Hive's primitive types: order, spelling and casts.
+ *
+ * A value does not carry its type.  Functions allocate in the current context,
+ * and a text value points into whatever it was made from.
+ */
+#ifndef SKEWPRUNE_VALUE_H
+#define SKEWPRUNE_VALUE_H
+
+#include "utils/float.h"
+#include "utils/numeric.h"
+
+#include "hive/type.h"
+
+/* The engines whose readings of a predicate differ. */
+typedef enum HiveEngine
+{
+	ENGINE_HIVE4,
+	ENGINE_HIVE2,
+	ENGINE_SPARK,
+	ENGINE_SPARK_ANSI /* where it would raise an error, the value is NULL */
+} HiveEngine;
+
+#define ENGINE_COUNT (ENGINE_SPARK_ANSI + 1)
+
+typedef enum ValueState
+{
+	VALUE_KNOWN,
+	VALUE_NULL,
+	VALUE_UNKNOWN, /* it may be anything, NULL included */
+	VALUE_SAMPLE   /* it stands for its neighbours too; see predicate/pruning.h */
+} ValueState;
+
+typedef struct HiveValue
+{
+	ValueState state;
+	union
+	{
+		int32 length; /* of text, in bytes */
+		int32 nanos;  /* of a timestamp */
+	};
+	union
+	{
+		int64 integer; /* also a boolean, and days or seconds since 1970 */
+		double real;
+		Numeric decimal;
+		const char *text; /* unterminated; a char is held without its padding */
+	};
+} HiveValue;
+
+#define HIVE_NULL ((HiveValue){.state = VALUE_NULL})
+#define HIVE_UNKNOWN ((HiveValue){.state = VALUE_UNKNOWN})
+
+static inline HiveValue
+hive_integer(int64 integer)
+{
+	return (HiveValue){.state = VALUE_KNOWN, .integer = integer};
+}
+
+static inline HiveValue
+hive_real(double real)
+{
+	return (HiveValue){.state = VALUE_KNOWN, .real = real};
+}
+
+static inline HiveValue
+hive_decimal(Datum numeric)
+{
+	return (HiveValue){.state = VALUE_KNOWN, .decimal = DatumGetNumeric(numeric)};
+}
+
+static inline HiveValue
+hive_text(const char *text, int length)
+{
+	return (HiveValue){.state = VALUE_KNOWN, .length = length, .text = text};
+}
+
+static inline HiveValue
+hive_string(const char *string)
+{
+	return hive_text(string, (int) strlen(string));
+}
+
+static inline bool
+engine_is_spark(HiveEngine engine)
+{
+	return engine >= ENGINE_SPARK;
+}
+
+/*
+ * value.c: the values of one type
+ */
+
+extern int hive_compare_other(HiveTypeKind kind, const HiveValue *a,
+							  const HiveValue *b);
+
+/* Negative, zero or positive.  NaN is the greatest number, and -0.0 equals 0.0. */
+static inline int
+hive_compare(HiveTypeKind kind, const HiveValue *a, const HiveValue *b)
+{
+	if (hive_is_text(kind))
+	{
+		int order = memcmp(a->text, b->text, Min(a->length, b->length));
+
+		return order != 0 ? order : a->length - b->length;
+	}
+	if (kind <= HIVE_BIGINT || kind == HIVE_DATE)
+		return (a->integer > b->integer) - (a->integer < b->integer);
+	return hive_compare_other(kind, a, b);
+}
+
+/* The text by which Hive chooses a row's directory.  It is terminated. */
+extern HiveValue hive_print(HiveType type, HiveValue value);
+
+/* Can a column of the type hold this value of its kind? */
+extern bool hive_fits(HiveType type, HiveValue value);
+
+/*
+ * The least value of the type above value, which need not fit, or above
+ * nothing if it is NULL.  Returns NULL if there is none.  Text is taken to
+ * have no limit on its length.
+ */
+extern HiveValue hive_next(HiveType type, HiveValue value);
+
+/* An integer cut to the width of kind, as Java does it. */
+extern int64 hive_wrap(HiveTypeKind kind, uint64 bits);
+
+/* A day counted from 1970, or NULL if the calendar lacks it; and its parts. */
+extern HiveValue hive_date(int64 days);
+extern void hive_date_parts(int64 days, int *year, int *month, int *day);
+extern int64 hive_timestamp_day(HiveValue timestamp);
+
+/* The length of a text in characters, its first count of them, and it unpadded. */
+extern int hive_text_length(HiveValue text);
+extern HiveValue hive_text_head(HiveValue text, int64 count);
+extern HiveValue hive_text_unpadded(HiveValue text);
+
+/* The least text above all that start with prefix; NULL if there is none. */
+extern HiveValue hive_text_after_prefix(HiveValue prefix);
+
+/*
+ * parse.c: from text.  What is no value of the type is NULL.
+ */
+
+extern HiveValue hive_parse(HiveType type, HiveValue text, HiveEngine engine);
+
+/* A partition's value or a skewed value, as the metastore holds it. */
+extern HiveValue hive_parse_stored(HiveType type, HiveValue text);
+
+/* The text of DATE '...' or TIMESTAMP '...', in which nothing is overlooked. */
+extern HiveValue hive_parse_time_literal(HiveTypeKind kind, HiveValue text);
+
+/*
+ * cast.c: from one type to another
+ */
+
+extern bool hive_can_cast(HiveTypeKind from, HiveTypeKind to);
+extern bool hive_cast_is_contested(HiveTypeKind from, HiveTypeKind to);
+extern HiveValue hive_cast(HiveValue value, HiveType from, HiveType to,
+						   HiveEngine engine);
+
+/* Rounds half up to the type's scale; NULL if the result does not fit. */
+extern HiveValue hive_round_decimal(HiveType type, HiveValue decimal);
+
+#endif /* SKEWPRUNE_VALUE_H */
