@@ -30,6 +30,7 @@ extern Predicate *predicate_compile_filter(const char *text, PredicateDialect di
 typedef uint64 KeySet;
 
 #define KEY_BIT(key) ((KeySet) 1 << (key))
+#define ALL_KEYS (~(KeySet) 0)
 
 /* The keys whose values the predicate looks at. */
 extern KeySet predicate_keys_used(const Predicate *predicate);

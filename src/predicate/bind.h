@@ -1,0 +1,112 @@
+/*
+ * bind.h
+ *	  Giving syntax a meaning: names, types and conversions.  Private.
+ */
+#ifndef SKEWPRUNE_BIND_H
+#define SKEWPRUNE_BIND_H
+
+#include "base/dict.h"
+#include "predicate/syntax.h"
+#include "predicate/tree.h"
+
+typedef struct Binder
+{
+	Predicate *predicate;
+	const PredicateScope *scope;
+	const char *source;
+	HiveEngine engine; /* read it through binder_engine() */
+	bool contested;	   /* was it read? */
+	int offset;		   /* of the operator being bound, for errors */
+	int next_id;
+	Dict *calls;			 /* every call so far; NULL before the first */
+	const char **qualifiers; /* the first that each input was given */
+	bool ambiguous;			 /* one was given two */
+} Binder;
+
+/* Whoever asks which engine this is makes every engine's reading count. */
+static inline HiveEngine
+binder_engine(Binder *binder)
+{
+	binder->contested = true;
+	return binder->engine;
+}
+
+static inline bool
+binder_is_metastore(const Binder *binder)
+{
+	return binder->predicate->dialect == DIALECT_METASTORE;
+}
+
+static inline Term
+term_constant(HiveType type, HiveValue value)
+{
+	return (Term){.type = type, .constant = value};
+}
+
+static inline bool
+term_is_constant(Term term, ValueState state)
+{
+	return term.expr == NULL && term.constant.state == state;
+}
+
+/*
+ * bind.c: conditions
+ */
+
+extern Test *bind_condition(Binder *binder, const Syntax *syntax);
+
+extern int syntax_count_args(const Syntax *syntax);
+extern Term *bind_args(Binder *binder, const Syntax *syntax);
+
+extern void binder_error(const Binder *binder, int sqlstate, const char *message,
+						 const char *hint) __attribute__((noreturn));
+
+/* For what cannot be evaluated: an error in a filter, else an unknown value. */
+extern Term binder_undecided(Binder *binder, int sqlstate, const char *what);
+
+/* The same for an operation on types that it does not take.  b may be NULL. */
+extern Term binder_mismatch(Binder *binder, const char *operation, const Term *a,
+							const Term *b);
+
+/*
+ * term.c: values
+ */
+
+extern Term bind_term(Binder *binder, const Syntax *syntax);
+extern Term term_from_test(Binder *binder, Test *test);
+extern Term term_convert(Binder *binder, Term term, HiveType type);
+
+/*
+ * Fill in a call's kind, type, routine and arguments, which are copied.  A
+ * call on constants gives a constant.
+ */
+extern Term term_call(Binder *binder, Expr call);
+
+/*
+ * functions.c, arithmetic.c
+ */
+
+extern Term bind_call(Binder *binder, const char *name, Term *args, int nargs);
+extern Term bind_arithmetic(Binder *binder, char symbol, Term a, Term b);
+extern Term bind_sign(Binder *binder, char symbol, Term a);
+
+/* The narrowest type for both, which are numbers. */
+extern HiveType common_number_type(Binder *binder, HiveType a, HiveType b);
+
+/* If the call takes the first n characters of something, n; else 0. */
+extern int64 call_prefix_length(const Expr *call);
+
+/*
+ * compare.c, like.c
+ */
+
+extern Test *bind_comparison(Binder *binder, Comparison comparison, Term a, Term b);
+extern Test *bind_membership(Binder *binder, Term operand, const Term *members,
+							 int count);
+extern Test *bind_null_test(Binder *binder, Term operand);
+extern Test *bind_like(Binder *binder, Term operand, Term pattern);
+
+/* Compares the start of a text with prefix. */
+extern Test *test_prefix(Comparison comparison, Term text, HiveValue prefix);
+
+#endif /* SKEWPRUNE_BIND_H */

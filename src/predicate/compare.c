@@ -1,0 +1,475 @@
+/*
+ * compare.c
+ *	  Comparisons and IN, with each engine's implicit conversions.
+ *
+ * Two operands are compared in one type:
+ *
+ *	  operands				  Hive 4   Hive 2	Spark		  Spark, ANSI
+ *	  text, integer			  double   double	that integer  bigint
+ *	  text, bigint			  decimal  double	bigint		  bigint
+ *	  text, decimal			  decimal  double	decimal		  double
+ *	  text, float			  float	   float	float		  double
+ *	  text, boolean			  boolean  double	boolean		  boolean
+ *	  text, date or time	  that type
+ *	  two numbers			  see common_number_type()
+ *
+ * A test of a column against a constant should end as a ladder on the column
+ * itself, since only such a ladder says anything of the values that have no
+ * directory.  So where it is exact, the constant moves to the column's type
+ * rather than the other way.
+ */
+#include "postgres.h"
+
+#include "base/chars.h"
+#include "predicate/bind.h"
+
+/* Below these, every integer is a float or a double, and every decimal is one. */
+#define EXACT_FLOAT_LIMIT 16777216.0
+#define EXACT_DOUBLE_LIMIT 9007199254740992.0
+#define BIGINT_LIMIT 9.2e18
+#define EXACT_DOUBLE_DIGITS 15
+
+static Outcomes
+outcome_of(Comparison comparison, int order)
+{
+	int found = order < 0 ? COMPARE_LESS : order > 0 ? COMPARE_GREATER : COMPARE_EQUAL;
+
+	return (comparison & found) ? OUTCOME_TRUE : OUTCOME_FALSE;
+}
+
+static Outcomes
+outcome_of_null(Comparison comparison)
+{
+	return (comparison & COMPARE_NULL_SAFE) ? OUTCOME_FALSE : OUTCOME_NULL;
+}
+
+/* order says how the cut itself compares with the constant that it stands for. */
+static Test *
+test_cut(Comparison comparison, Term operand, HiveValue cut, int order)
+{
+	Step step = {cut, outcome_of(comparison, order), outcome_of(comparison, 1)};
+	Ladder ladder = {.steps = &step,
+					 .below = outcome_of(comparison, -1),
+					 .if_null = outcome_of_null(comparison)};
+
+	ladder.count = step.at != ladder.below || step.above != ladder.below;
+	return test_ladder(operand, ladder);
+}
+
+Test *
+test_prefix(Comparison comparison, Term text, HiveValue prefix)
+{
+	Outcomes inside = outcome_of(comparison, 0);
+	Outcomes after = outcome_of(comparison, 1);
+	Step steps[] = {{prefix, inside, inside},
+					{hive_text_after_prefix(prefix), after, after}};
+
+	return test_ladder(text,
+					   (Ladder){.count = steps[1].cut.state == VALUE_KNOWN ? 2 : 1,
+								.steps = steps,
+								.below = outcome_of(comparison, -1),
+								.if_null = outcome_of_null(comparison)});
+}
+
+static bool
+is_input(Term term)
+{
+	return term.expr != NULL && term.expr->kind == EXPR_INPUT;
+}
+
+static bool
+is_string_literal(Term term)
+{
+	return term_is_constant(term, VALUE_KNOWN) && term.type.kind == HIVE_STRING;
+}
+
+Test *
+bind_null_test(Binder *binder, Term operand)
+{
+	if (binder_is_metastore(binder) && is_input(operand) &&
+		hive_is_text(operand.type.kind))
+		return test_cut(COMPARE_EQUAL, operand, hive_string(HIVE_DEFAULT_PARTITION), 0);
+	return test_ladder(operand,
+					   (Ladder){.below = OUTCOME_FALSE, .if_null = OUTCOME_TRUE});
+}
+
+/* The type in which text is compared with a value of another kind. */
+static HiveTypeKind
+kind_against_text(Binder *binder, HiveTypeKind kind)
+{
+	HiveEngine engine = binder_engine(binder);
+
+	if (hive_is_time(kind) || engine == ENGINE_SPARK)
+		return kind;
+	if (engine == ENGINE_SPARK_ANSI)
+		return kind == HIVE_BOOLEAN	   ? kind
+			   : hive_is_integer(kind) ? HIVE_BIGINT
+									   : HIVE_DOUBLE;
+	if (engine == ENGINE_HIVE2)
+		return kind == HIVE_FLOAT ? kind : HIVE_DOUBLE;
+	if (hive_is_integer(kind))
+		return kind == HIVE_BIGINT ? HIVE_DECIMAL : HIVE_DOUBLE;
+	return kind;
+}
+
+/* Opaque if the two cannot be compared. */
+static HiveType
+comparison_type(Binder *binder, HiveType a, HiveType b)
+{
+	if (hive_is_text(a.kind) && hive_is_text(b.kind))
+		return hive_type(HIVE_STRING);
+	if (hive_is_text(a.kind) || hive_is_text(b.kind))
+		return hive_type(
+			kind_against_text(binder, hive_is_text(a.kind) ? b.kind : a.kind));
+	if (a.kind == b.kind)
+		return hive_type(a.kind);
+	if (hive_is_time(a.kind) || hive_is_time(b.kind))
+		return hive_type(hive_is_time(a.kind) == hive_is_time(b.kind) ? HIVE_TIMESTAMP
+																	  : HIVE_OPAQUE);
+	if (a.kind == HIVE_BOOLEAN || b.kind == HIVE_BOOLEAN)
+		return hive_type(HIVE_DOUBLE);
+	return hive_type(common_number_type(binder, a, b).kind);
+}
+
+/*
+ * Finds the value of the operand's own kind that is nearest to a constant of a
+ * wider one, and how it compares with the constant.  Fails if several of the
+ * operand's values might become equal to the constant.
+ */
+static bool
+narrow(HiveType own, Term constant, HiveValue *cut, int *order)
+{
+	HiveType wide = constant.type;
+	HiveValue widened;
+
+	if (own.kind <= HIVE_BIGINT && wide.kind > HIVE_BIGINT && hive_is_number(wide.kind))
+	{
+		HiveValue real =
+			hive_cast(constant.constant, wide, hive_type(HIVE_DOUBLE), ENGINE_HIVE4);
+		double limit = wide.kind == HIVE_FLOAT	  ? EXACT_FLOAT_LIMIT
+					   : wide.kind == HIVE_DOUBLE ? EXACT_DOUBLE_LIMIT
+												  : BIGINT_LIMIT;
+
+		if (!(fabs(real.real) < limit))
+			return false;
+		own = hive_type(HIVE_BIGINT);
+	}
+	else if (own.kind == HIVE_DECIMAL && wide.kind == HIVE_DOUBLE &&
+			 own.length <= EXACT_DOUBLE_DIGITS && isfinite(constant.constant.real))
+		own = hive_type(HIVE_DECIMAL);
+	else if (own.kind != HIVE_DATE || wide.kind != HIVE_TIMESTAMP)
+		return false;
+
+	*cut = hive_cast(constant.constant, wide, own, ENGINE_HIVE4);
+	widened = hive_cast(*cut, own, wide, ENGINE_HIVE4);
+	*order = hive_compare(wide.kind, &widened, &constant.constant);
+	return true;
+}
+
+/* Both are of one type, and the constant is known. */
+static Test *
+compare_with_constant(Comparison comparison, Term operand, HiveValue constant)
+{
+	int64 length = operand.expr != NULL ? call_prefix_length(operand.expr) : 0;
+
+	/* substr(s, 1, n) sorts as s does. */
+	if (length > 0 && hive_text_length(constant) < length)
+		return compare_with_constant(comparison, operand.expr->args[0], constant);
+	if (length > 0 && hive_text_length(constant) == length)
+		return test_prefix(comparison, operand.expr->args[0], constant);
+	return test_cut(comparison, operand, constant, 0);
+}
+
+/* The lead bytes of U+E000 to U+FFFF, which Java sorts after the four-byte ones. */
+static bool
+sorts_late_in_utf16(char byte)
+{
+	return (unsigned char) byte == 0xEE || (unsigned char) byte == 0xEF;
+}
+
+/* The sign of the order.  A call that is lax treats NULL as a value. */
+static HiveValue
+call_compare(const Expr *call, const HiveValue *args)
+{
+	HiveTypeKind kind = call->args[0].type.kind;
+	int order;
+	int i = 0;
+
+	if (args[0].state == VALUE_UNKNOWN || args[1].state == VALUE_UNKNOWN)
+		return HIVE_UNKNOWN;
+	if (args[0].state == VALUE_NULL || args[1].state == VALUE_NULL)
+		return hive_integer(args[0].state != args[1].state);
+
+	order = hive_compare(kind, &args[0], &args[1]);
+	if (call->engine == ENGINE_HIVE2 && GetDatabaseEncoding() != PG_LATIN1)
+	{
+		int common = Min(args[0].length, args[1].length);
+
+		while (i < common && args[0].text[i] == args[1].text[i])
+			i++;
+		if (i < common && sorts_late_in_utf16(args[order > 0].text[i]) &&
+			(unsigned char) args[order < 0].text[i] >= 0xF0)
+			order = -order;
+	}
+	return hive_integer((order > 0) - (order < 0));
+}
+
+static Test *
+compare_expressions(Binder *binder, Comparison comparison, Term a, Term b)
+{
+	bool null_safe = comparison & COMPARE_NULL_SAFE;
+	Term args[] = {a, b};
+	Expr call = {.kind = null_safe ? EXPR_LAX_CALL : EXPR_CALL,
+				 .type = hive_type(HIVE_INT),
+				 .routine = call_compare,
+				 .nargs = lengthof(args),
+				 .args = args};
+
+	/* Hive 2 orders two strings that are not literals by UTF-16 units. */
+	if (hive_is_text(a.type.kind))
+		call.engine = binder_engine(binder);
+	return test_cut(comparison, term_call(binder, call), hive_integer(0), 0);
+}
+
+/* b is a constant if a is. */
+static Test *
+compare_as(Binder *binder, Comparison comparison, Term a, Term b, HiveType type)
+{
+	HiveValue cut;
+	int order;
+
+	b = term_convert(binder, b, type);
+	if (term_is_constant(b, VALUE_KNOWN) && a.expr != NULL &&
+		narrow(a.type, b, &cut, &order))
+		return test_cut(comparison, a, cut, order);
+
+	a = term_convert(binder, a, type);
+	if (b.expr != NULL)
+		return compare_expressions(binder, comparison, a, b);
+	if (b.constant.state == VALUE_KNOWN)
+		return compare_with_constant(comparison, a, b.constant);
+
+	/* An unknown may be "ALL (subquery)", which even NULL can satisfy. */
+	if (b.constant.state == VALUE_UNKNOWN)
+		return test_constant(OUTCOME_ANY);
+	return (comparison & COMPARE_NULL_SAFE) ? bind_null_test(binder, a)
+											: test_constant(OUTCOME_NULL);
+}
+
+/* A char ignores trailing spaces, and each engine its own way with a long literal. */
+static Test *
+compare_char_with_literal(Binder *binder, Comparison comparison, Term a, HiveValue text)
+{
+	text = hive_text_unpadded(text);
+	if (hive_text_length(text) > a.type.length)
+	{
+		if (binder_engine(binder) == ENGINE_HIVE2)
+			text = hive_text_unpadded(hive_text_head(text, a.type.length));
+		else if (binder_engine(binder) == ENGINE_HIVE4 && comparison == COMPARE_EQUAL)
+			return test_constant(OUTCOME_NULL);
+	}
+	return test_cut(comparison, a, text, 0);
+}
+
+/*
+ * Hive first tries to read a string literal in the type of a numeric column.
+ * Returns NULL where the general rules apply.
+ */
+static Test *
+compare_number_with_literal(Binder *binder, Comparison comparison, Term a, Term b)
+{
+	HiveEngine engine = binder_engine(binder);
+	HiveValue value;
+
+	if (engine_is_spark(engine) || a.type.kind == HIVE_DECIMAL)
+		return NULL;
+
+	if (hive_is_real(a.type.kind))
+		value = hive_parse(a.type, b.constant, engine);
+	else if (engine == ENGINE_HIVE2)
+		value = memchr(b.constant.text, '.', b.constant.length)
+					? HIVE_NULL
+					: hive_parse(a.type, b.constant, engine);
+	else
+	{
+		/* Hive 4 takes any spelling of a whole number, such as 1.0 or 1e2. */
+		HiveType exact = hive_type(HIVE_DECIMAL);
+		HiveValue number = hive_parse(exact, b.constant, engine);
+		HiveValue back;
+
+		value = hive_cast(number, exact, a.type, engine);
+		back = hive_cast(value, a.type, exact, engine);
+		if (value.state == VALUE_KNOWN && hive_compare(exact.kind, &back, &number) != 0)
+			value = HIVE_NULL;
+	}
+
+	if (value.state == VALUE_KNOWN)
+		return test_cut(comparison, a, value, 0);
+	if (comparison == COMPARE_EQUAL)
+		return test_constant(engine == ENGINE_HIVE2 ? OUTCOME_FALSE : OUTCOME_NULL);
+	return NULL;
+}
+
+/*
+ * In the metastore's dialect a string against a key of another type names the
+ * default partition or a value of that type, and anything else is a mistake.
+ */
+static Test *
+compare_key_with_literal(Binder *binder, Comparison comparison, Term key,
+						 HiveValue text)
+{
+	HiveValue name = hive_string(HIVE_DEFAULT_PARTITION);
+
+	if (hive_compare(HIVE_STRING, &text, &name) == 0)
+	{
+		if (comparison == COMPARE_UNEQUAL)
+			return test_map(bind_null_test(binder, key), MAP_NOT);
+		if ((comparison & COMPARE_UNEQUAL) == 0)
+			return bind_null_test(binder, key);
+	}
+	if (hive_parse_stored(key.type, text).state != VALUE_KNOWN)
+		binder_error(binder, ERRCODE_INVALID_TEXT_REPRESENTATION,
+					 psprintf("cannot compare a key of type %s with \"%s\"",
+							  hive_type_name(key.type),
+							  chars_excerpt(pnstrdup(text.text, text.length))),
+					 NULL);
+	return NULL;
+}
+
+/* The rules for an expression against a string literal; NULL if none applies. */
+static Test *
+compare_with_string(Binder *binder, Comparison comparison, Term a, Term b)
+{
+	Test *test = NULL;
+
+	if (a.type.kind == HIVE_CHAR)
+		return compare_char_with_literal(binder, comparison, a, b.constant);
+	if (!is_input(a) || hive_is_text(a.type.kind))
+		return NULL;
+
+	if (binder_is_metastore(binder))
+		test = compare_key_with_literal(binder, comparison, a, b.constant);
+	if (test == NULL && hive_is_number(a.type.kind))
+		test = compare_number_with_literal(binder, comparison, a, b);
+	return test;
+}
+
+static Comparison
+mirror(Comparison comparison)
+{
+	int strict = comparison & COMPARE_UNEQUAL;
+
+	return strict == COMPARE_LESS || strict == COMPARE_GREATER
+			   ? comparison ^ COMPARE_UNEQUAL
+			   : comparison;
+}
+
+Test *
+bind_comparison(Binder *binder, Comparison comparison, Term a, Term b)
+{
+	HiveType type;
+	Test *test;
+
+	if (a.expr == NULL &&
+		(b.expr != NULL || (a.type.kind == HIVE_OPAQUE && b.type.kind != HIVE_OPAQUE)))
+		return bind_comparison(binder, mirror(comparison), b, a);
+
+	if (b.type.kind == HIVE_OPAQUE)
+		return compare_as(binder, comparison, a, b, a.type);
+
+	if (is_string_literal(b) && (test = compare_with_string(binder, comparison, a, b)))
+		return test;
+	if (a.type.kind == HIVE_CHAR && b.type.kind == HIVE_CHAR)
+		a.type = b.type = hive_type(HIVE_STRING); /* neither is padded */
+
+	/* The metastore compares a bare date with a string key as text. */
+	if (binder_is_metastore(binder) && hive_is_text(a.type.kind) && b.expr == NULL &&
+		hive_is_time(b.type.kind))
+		type = a.type;
+	else
+		type = comparison_type(binder, a.type, b.type);
+
+	if (type.kind == HIVE_OPAQUE)
+		return bind_comparison(binder, comparison, a,
+							   binder_mismatch(binder, "a comparison", &a, &b));
+	return compare_as(binder, comparison, a, b, type);
+}
+
+/* Do the two print alike?  For a constant that is a test of the operand itself. */
+static Test *
+compare_as_text(Binder *binder, Term operand, Term member)
+{
+	HiveType string = hive_type(HIVE_STRING);
+	Term text = term_convert(binder, member, string);
+
+	if (!hive_is_text(operand.type.kind) && term_is_constant(text, VALUE_KNOWN))
+	{
+		HiveValue value = hive_parse_stored(operand.type, text.constant);
+		HiveValue printed =
+			hive_cast(value, operand.type, string, binder_engine(binder));
+
+		if (value.state != VALUE_KNOWN ||
+			hive_compare(HIVE_STRING, &printed, &text.constant) != 0)
+			return test_ladder(
+				operand, (Ladder){.below = OUTCOME_FALSE, .if_null = OUTCOME_NULL});
+		if (!hive_is_real(operand.type.kind) || value.real != 0)
+			return test_cut(COMPARE_EQUAL, operand, value, 0);
+
+		/* The two zeros are equal, and print differently. */
+		return test_connect(CONNECTIVE_AND, test_cut(COMPARE_EQUAL, operand, value, 0),
+							compare_as(binder, COMPARE_EQUAL, operand, text, string));
+	}
+	if (operand.expr == NULL && text.expr != NULL)
+		return compare_as(binder, COMPARE_EQUAL, text, operand, string);
+	return compare_as(binder, COMPARE_EQUAL, operand, text, string);
+}
+
+/* Hive 2 looks a member up in a hash table, where spaces and signs count. */
+static Test *
+compare_with_member(Binder *binder, Term operand, Term member)
+{
+	if (operand.type.kind == HIVE_CHAR && is_string_literal(member) &&
+		binder_engine(binder) == ENGINE_HIVE2)
+		return test_cut(COMPARE_EQUAL, operand, member.constant, 0);
+
+	if (hive_is_real(operand.type.kind) && hive_is_number(member.type.kind) &&
+		term_is_constant(member, VALUE_KNOWN))
+	{
+		Term real = term_convert(binder, member, hive_type(HIVE_DOUBLE));
+
+		if (real.constant.real == 0 && binder_engine(binder) == ENGINE_HIVE2)
+			return compare_as_text(binder, operand, real);
+	}
+	return bind_comparison(binder, COMPARE_EQUAL, operand, member);
+}
+
+/* Hive 2, and Spark without ANSI, compare as text if only some operands are. */
+static bool
+is_textual_list(Binder *binder, Term operand, const Term *members, int count)
+{
+	bool has_text = false;
+	bool has_other = false;
+
+	for (int i = -1; i < count; i++)
+	{
+		HiveTypeKind kind = i < 0 ? operand.type.kind : members[i].type.kind;
+
+		has_text |= hive_is_text(kind);
+		has_other |= !hive_is_text(kind) && kind != HIVE_OPAQUE;
+	}
+	return has_text && has_other && operand.type.kind != HIVE_OPAQUE &&
+		   (binder_engine(binder) == ENGINE_HIVE2 ||
+			binder_engine(binder) == ENGINE_SPARK);
+}
+
+Test *
+bind_membership(Binder *binder, Term operand, const Term *members, int count)
+{
+	Junction any = junction_start(CONNECTIVE_OR);
+	bool textual = is_textual_list(binder, operand, members, count);
+
+	for (int i = 0; i < count; i++)
+		junction_add(&any, textual ? compare_as_text(binder, operand, members[i])
+								   : compare_with_member(binder, operand, members[i]));
+	return junction_finish(&any);
+}

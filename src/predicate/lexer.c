@@ -1,0 +1,472 @@
+/*
+ * lexer.c
+ *	  Cutting a predicate into tokens.
+ *
+ * Predicates are often pasted from elsewhere, so Unicode's spaces and the byte
+ * order mark are blanks.  Its quotes and symbols are errors rather than
+ * letters, or they would pass for the name of some other column.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "base/chars.h"
+#include "predicate/lexer.h"
+
+/* A longer predicate is not repeated in an error. */
+#define MAX_SHOWN_SOURCE 8192
+
+typedef struct Keyword
+{
+	const char *word;
+	TokenKind kind;
+} Keyword;
+
+static const Keyword keywords[] = {
+	{"and", TOKEN_AND},		{"between", TOKEN_BETWEEN}, {"case", TOKEN_CASE},
+	{"else", TOKEN_ELSE},	{"false", TOKEN_FALSE},		{"in", TOKEN_IN},
+	{"is", TOKEN_IS},		{"like", TOKEN_LIKE},		{"not", TOKEN_NOT},
+	{"null", TOKEN_NULL},	{"or", TOKEN_OR},			{"select", TOKEN_SELECT},
+	{"then", TOKEN_THEN},	{"true", TOKEN_TRUE},		{"when", TOKEN_WHEN},
+	{"where", TOKEN_WHERE},
+};
+
+typedef struct Operator
+{
+	const char *spelling;
+	TokenKind kind;
+	Comparison comparison;
+} Operator;
+
+/* Each comes before those that it starts with. */
+static const Operator operators[] = {
+	{"==", TOKEN_COMPARISON, COMPARE_EQUAL},
+	{"=", TOKEN_COMPARISON, COMPARE_EQUAL},
+	{"<=>", TOKEN_COMPARISON, COMPARE_EQUAL | COMPARE_NULL_SAFE},
+	{"<=", TOKEN_COMPARISON, COMPARE_LESS | COMPARE_EQUAL},
+	{"<>", TOKEN_COMPARISON, COMPARE_UNEQUAL},
+	{"<", TOKEN_COMPARISON, COMPARE_LESS},
+	{">=", TOKEN_COMPARISON, COMPARE_GREATER | COMPARE_EQUAL},
+	{">", TOKEN_COMPARISON, COMPARE_GREATER},
+	{"!=", TOKEN_COMPARISON, COMPARE_UNEQUAL},
+	{"!", TOKEN_NOT, 0},
+	{"||", TOKEN_CONCAT, 0},
+	{"->", TOKEN_ARROW, 0},
+};
+
+void
+predicate_error(const char *source, int offset, int sqlstate, const char *message,
+				const char *hint)
+{
+	int position = pg_mbstrlen_with_len(source, offset) + 1;
+	bool show = strlen(source) <= MAX_SHOWN_SOURCE;
+
+	ereport(ERROR, errcode(sqlstate),
+			errmsg("%s at position %d of the predicate", message, position),
+			hint != NULL ? errhint("%s", hint) : 0, show ? internalerrquery(source) : 0,
+			show ? internalerrposition(position) : 0);
+}
+
+static void __attribute__((noreturn))
+lexer_error(const Lexer *lexer, const char *at, const char *message, const char *hint)
+{
+	predicate_error(lexer->source, (int) (at - lexer->source), ERRCODE_SYNTAX_ERROR,
+					message, hint);
+}
+
+static bool
+is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+static bool
+is_blank(pg_wchar c)
+{
+	if (c < 0x80)
+		return c == ' ' || (c >= '\t' && c <= '\r');
+	return c == 0xA0 || (c >= 0x2000 && c <= 0x200B) || c == 0x2028 || c == 0x2029 ||
+		   c == 0x202F || c == 0x205F || c == 0x2060 || c == 0x3000 || c == 0xFEFF;
+}
+
+static bool
+is_typographic_quote(pg_wchar c)
+{
+	return (c >= 0x2018 && c <= 0x201F) || c == 0x2032 || c == 0x2033 || c == 0x2039 ||
+		   c == 0x203A || c == 0xAB || c == 0xB4 || c == 0xBB || c == 0x02BC ||
+		   c == 0xFF02 || c == 0xFF07;
+}
+
+static bool
+is_word_character(pg_wchar c)
+{
+	if (c < 0x80)
+		return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || is_digit((char) c) ||
+			   c == '_';
+	return c >= 0xC0 && c != 0xD7 && c != 0xF7 && !(c >= 0x2000 && c <= 0x303F) &&
+		   !(c >= 0xFE00 && c <= 0xFF65) && !is_typographic_quote(c);
+}
+
+/* Skips the characters that pass the test.  The closing zero byte passes none. */
+static inline const char *
+skip_while(const Lexer *lexer, const char *p, bool (*test)(pg_wchar))
+{
+	for (;;)
+	{
+		pg_wchar code = (unsigned char) *p;
+		int size = IS_HIGHBIT_SET(*p) ? chars_decode(p, lexer->end, &code) : 1;
+
+		if (!test(code))
+			return p;
+		p += size;
+	}
+}
+
+static const char *
+skip_digits(const char *p)
+{
+	while (is_digit(*p))
+		p++;
+	return p;
+}
+
+static const char *
+skip_blanks_and_comments(const Lexer *lexer, const char *p)
+{
+	for (;;)
+	{
+		p = skip_while(lexer, p, is_blank);
+		if (p[0] == '-' && p[1] == '-')
+			p += strcspn(p, "\r\n");
+		else if (p[0] == '/' && p[1] == '*')
+		{
+			const char *close = strstr(p + 2, "*/");
+
+			if (close == NULL)
+				lexer_error(lexer, p, "unterminated comment", NULL);
+			p = close + 2;
+		}
+		else
+			return p;
+	}
+}
+
+static bool
+spells(const char *text, int length, const char *word)
+{
+	int i = 0;
+
+	/* No character of a word becomes a letter by this bit unless it is one. */
+	while (i < length && word[i] != '\0' && (text[i] | 0x20) == (word[i] | 0x20))
+		i++;
+	return i == length && word[i] == '\0';
+}
+
+bool
+token_is_word(const Token *token, const char *word)
+{
+	return token->kind == TOKEN_WORD && spells(token->text, token->length, word);
+}
+
+static const char *
+scan_word(Lexer *lexer, const char *start)
+{
+	const char *end = skip_while(lexer, start, is_word_character);
+
+	lexer->token.kind = TOKEN_WORD;
+	for (int i = 0; i < (int) lengthof(keywords); i++)
+		if (spells(start, (int) (end - start), keywords[i].word))
+			lexer->token.kind = keywords[i].kind;
+	return end;
+}
+
+/* The end of three numbers with this mark between them; NULL if there are none. */
+static const char *
+skip_triple(const char *p, char mark)
+{
+	for (int i = 0; i < 3; i++)
+	{
+		if ((i > 0 && *p++ != mark) || !is_digit(*p))
+			return NULL;
+		p = skip_digits(p);
+	}
+	return p;
+}
+
+/* The end of 2020-01-05 or 2020-01-05 10:00:00; NULL if there is neither. */
+static const char *
+scan_bare_time(Lexer *lexer, const char *start)
+{
+	const char *date_end = skip_triple(start, '-');
+	const char *time_end;
+
+	if (date_end == NULL)
+		return NULL;
+	time_end = *date_end == ' ' ? skip_triple(date_end + 1, ':') : NULL;
+	lexer->token.kind = time_end != NULL ? TOKEN_BARE_TIMESTAMP : TOKEN_BARE_DATE;
+	if (time_end == NULL)
+		return date_end;
+	return *time_end == '.' ? skip_digits(time_end + 1) : time_end;
+}
+
+/* The token takes in any letters that follow; the binder judges that suffix. */
+static const char *
+scan_number(Lexer *lexer, const char *start)
+{
+	const char *p =
+		lexer->dialect == DIALECT_METASTORE ? scan_bare_time(lexer, start) : NULL;
+
+	if (p != NULL)
+		return p;
+
+	p = skip_digits(start);
+	if (*p == '.')
+		p = skip_digits(p + 1);
+	if ((*p == 'e' || *p == 'E') && (p[1] == '+' || p[1] == '-') && is_digit(p[2]))
+		p += 2;
+	lexer->token.kind = TOKEN_NUMBER;
+	return skip_while(lexer, p, is_word_character);
+}
+
+/* Reads count digits of the base; -1 if they are not there. */
+static int
+read_code(const char *p, int count, int base)
+{
+	int code = 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		int letter = p[i] | 0x20;
+		int digit = is_digit(p[i])	? p[i] - '0'
+					: letter >= 'a' ? letter - 'a' + 10
+									: base;
+
+		if (digit >= base)
+			return -1;
+		code = code * base + digit;
+	}
+	return code;
+}
+
+/* p is at \uXXXX, which stands for code.  Two surrogates make one character. */
+static const char *
+append_unicode_escape(const Lexer *lexer, StringInfo out, const char *p, int code)
+{
+	int second = p[6] == '\\' && p[7] == 'u' ? read_code(p + 8, 4, 16) : -1;
+
+	if (is_utf16_surrogate_first(code) && is_utf16_surrogate_second(second))
+	{
+		chars_append(out, surrogate_pair_to_codepoint(code, second));
+		return p + 12;
+	}
+	if (is_utf16_surrogate_first(code) || is_utf16_surrogate_second(code))
+		lexer_error(lexer, p, "half of a Unicode surrogate pair", NULL);
+
+	if (code == 0)
+		appendStringInfoChar(out, '\0');
+	else
+		chars_append(out, code);
+	return p + 6;
+}
+
+/* Appends what the backslash at p and its followers mean; returns their end. */
+static const char *
+append_escape(const Lexer *lexer, StringInfo out, const char *p)
+{
+	static const char letters[] = "0bnrtZ";
+	static const char meanings[] = "\0\b\n\r\t\032";
+	const char *letter = strchr(letters, p[1]);
+	int code;
+
+	if (p[1] == 'u' && (code = read_code(p + 2, 4, 16)) >= 0)
+		return append_unicode_escape(lexer, out, p, code);
+
+	code = read_code(p + 1, 3, 8);
+	if (code >= 0 && code < 0x80)
+	{
+		appendStringInfoChar(out, (char) code);
+		return p + 4;
+	}
+
+	/* These two stay escaped, for LIKE to see. */
+	if (p[1] == '%' || p[1] == '_')
+		appendStringInfoChar(out, '\\');
+	appendStringInfoChar(out, letter != NULL ? meanings[letter - letters] : p[1]);
+	return p + 2;
+}
+
+/* The closing quote of the string that opens at start. */
+static const char *
+find_closing_quote(const Lexer *lexer, const char *start)
+{
+	const char *p = start + 1;
+
+	for (; *p != *start; p++)
+	{
+		p += *p == '\\';
+		if (*p == '\0')
+			lexer_error(lexer, start, "unterminated string", NULL);
+	}
+	return p;
+}
+
+/* Like initStringInfo, but a predicate may hold a million short strings. */
+static StringInfoData
+small_buffer(int size)
+{
+	return (StringInfoData){.data = palloc0(size + 1), .maxlen = size + 1};
+}
+
+/*
+ * Joins the strings that follow one another from start, and undoes their
+ * escapes.  Where two of one kind touch, as in 'it''s', Spark reads a quote
+ * between them and Hive 2 reads none.  Returns whether any did.
+ */
+static bool
+join_strings(const Lexer *lexer, const char *start, bool keep_quote, StringInfo out,
+			 const char **end)
+{
+	bool touching = false;
+
+	do
+	{
+		const char *close = find_closing_quote(lexer, start);
+
+		for (const char *p = start + 1; p < close;)
+		{
+			if (*p == '\\')
+				p = append_escape(lexer, out, p);
+			else
+				appendStringInfoChar(out, *p++);
+		}
+		touching |= close[1] == *close;
+		if (close[1] == *close && keep_quote)
+			appendStringInfoChar(out, *close);
+		*end = close + 1;
+		start = skip_blanks_and_comments(lexer, *end);
+	} while (*start == '\'' || *start == '"');
+
+	return touching;
+}
+
+static const char *
+scan_string(Lexer *lexer, const char *start)
+{
+	Token *token = &lexer->token;
+	const char *end = find_closing_quote(lexer, start) + 1;
+	const char *next = skip_blanks_and_comments(lexer, end);
+	StringInfoData out;
+	bool touching;
+
+	token->kind = TOKEN_STRING;
+	token->text = start + 1;
+	token->length = (int) (end - start) - 2;
+
+	/* The metastore keeps its backslashes. */
+	if (lexer->dialect == DIALECT_METASTORE ||
+		(*next != '\'' && *next != '"' && !memchr(token->text, '\\', token->length)))
+		return end;
+
+	out = small_buffer(token->length);
+	touching = join_strings(lexer, start, true, &out, &end);
+	token->text = out.data;
+	token->length = out.len;
+	if (touching)
+	{
+		out = small_buffer(token->length);
+		join_strings(lexer, start, false, &out, &end);
+		token->hive2_text = out.data;
+		token->hive2_length = out.len;
+	}
+	return end;
+}
+
+static const char *
+scan_backquoted(Lexer *lexer, const char *start)
+{
+	StringInfoData name = small_buffer(0);
+	const char *p = start + 1;
+
+	for (; p[0] != '`' || p[1] == '`'; p++)
+	{
+		if (*p == '\0')
+			lexer_error(lexer, start, "unterminated name", NULL);
+		appendStringInfoChar(&name, *p);
+		p += *p == '`';
+	}
+	if (name.len == 0)
+		lexer_error(lexer, start, "empty name", NULL);
+
+	lexer->token.kind = TOKEN_BACKQUOTED;
+	lexer->token.text = name.data;
+	lexer->token.length = name.len;
+	return p + 1;
+}
+
+static const char *
+scan_punctuation(Lexer *lexer, const char *start)
+{
+	pg_wchar code;
+	int size;
+
+	for (int i = 0; i < (int) lengthof(operators); i++)
+	{
+		const Operator *op = &operators[i];
+
+		if (*start == *op->spelling &&
+			strncmp(start, op->spelling, strlen(op->spelling)) == 0)
+		{
+			lexer->token.kind = op->kind;
+			lexer->token.comparison = op->comparison;
+			return start + strlen(op->spelling);
+		}
+	}
+	if (strchr("(),.;+-*/%^&|~[]", *start) != NULL)
+	{
+		lexer->token.kind = (unsigned char) *start;
+		return start + 1;
+	}
+
+	size = chars_decode(start, lexer->end, &code);
+	if (is_typographic_quote(code))
+		lexer_error(lexer, start, psprintf("typographic quote %.*s", size, start),
+					"Write strings between plain quotes, as in 'text'.");
+	lexer_error(lexer, start, psprintf("unexpected character \"%.*s\"", size, start),
+				NULL);
+}
+
+void
+lexer_advance(Lexer *lexer)
+{
+	Token *token = &lexer->token;
+	const char *start = skip_blanks_and_comments(lexer, lexer->source + token->end);
+	const char *end = start;
+
+	CHECK_FOR_INTERRUPTS();
+	*token = (Token){.kind = TOKEN_END, .start = (int) (start - lexer->source)};
+
+	if (is_digit(start[0]) || (start[0] == '.' && is_digit(start[1])))
+		end = scan_number(lexer, start);
+	else if (*start == '\'' || *start == '"')
+		end = scan_string(lexer, start);
+	else if (*start == '`')
+		end = scan_backquoted(lexer, start);
+	else if (skip_while(lexer, start, is_word_character) != start)
+		end = scan_word(lexer, start);
+	else if (*start != '\0')
+		end = scan_punctuation(lexer, start);
+
+	token->end = (int) (end - lexer->source);
+	if (token->text == NULL)
+	{
+		token->text = start;
+		token->length = token->end - token->start;
+	}
+}
+
+void
+lexer_start(Lexer *lexer, const char *source, int length, PredicateDialect dialect)
+{
+	*lexer = (Lexer){.source = source, .end = source + length, .dialect = dialect};
+	lexer_advance(lexer);
+}

@@ -1,0 +1,136 @@
+/*
+ * project.c
+ *	  What a predicate asks of one input, whatever the others may be.
+ *
+ * Every test of anything else is replaced by all that it could give, and what
+ * remains collapses into one ladder.  Sources read that as ranges of a key,
+ * and the pruner as the elements of a column that are worth a look.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "predicate/tree.h"
+
+static Test *project(const Test *test, Expr *input);
+
+static Test *
+project_switch(const Test *test, Expr *input)
+{
+	Junction any = junction_start(CONNECTIVE_OR);
+
+	for (int i = 0; i < test->nchildren; i++)
+		junction_add(&any, project(test->children[i], input));
+	return test_connect(CONNECTIVE_AND, test_constant(OUTCOME_ANY),
+						junction_finish(&any));
+}
+
+/* Returns a constant, or a ladder on the input. */
+static Test *
+project(const Test *test, Expr *input)
+{
+	Junction junction = junction_start(test->connective);
+
+	check_stack_depth();
+	if (test->operand == input)
+	{
+		Ladder ladder = test->ladder;
+
+		if (test->kind == TEST_SWITCH)
+			ladder.if_null = OUTCOME_NOT_TRUE;
+		return test_ladder((Term){.type = input->type, .expr = input}, ladder);
+	}
+
+	if (test->kind == TEST_LADDER || !inputs_overlap(test->inputs, input->inputs))
+		return test_constant(test->possible);
+	if (test->kind == TEST_SWITCH)
+		return project_switch(test, input);
+	if (test->kind == TEST_MAP)
+		return test_map(project(test->children[0], input), test->map);
+
+	for (int i = 0; i < test->nchildren; i++)
+		junction_add(&junction, project(test->children[i], input));
+	return junction_finish(&junction);
+}
+
+static const Ladder *
+input_ladder(Predicate *predicate, int input)
+{
+	if (predicate->projections[input] == NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(predicate->context);
+		Test *test = project(predicate->root, &predicate->inputs[input]);
+
+		if (test->kind == TEST_CONSTANT)
+			test->ladder = (Ladder){.kind = predicate->inputs[input].type.kind,
+									.below = test->possible,
+									.if_null = test->possible};
+		predicate->projections[input] = &test->ladder;
+		MemoryContextSwitchTo(caller);
+	}
+	return predicate->projections[input];
+}
+
+const Ladder *
+predicate_column_ladder(Predicate *predicate, int column)
+{
+	return input_ladder(predicate, predicate->nkeys + column);
+}
+
+/* Is the key's value its stored text, and can every cut be a C string? */
+static bool
+has_text_ranges(const Predicate *predicate, const Ladder *ladder, HiveTypeKind kind)
+{
+	/* Hive 2 cuts a stored varchar to its length, and a pruner must allow for it. */
+	if (kind != HIVE_STRING && (kind != HIVE_VARCHAR || !predicate->is_filter))
+		return false;
+
+	for (int i = 0; i < ladder->count; i++)
+		if (memchr(ladder->steps[i].cut.text, '\0', ladder->steps[i].cut.length))
+			return false;
+	return true;
+}
+
+bool
+predicate_key_ranges(Predicate *predicate, int key, KeyRanges *result)
+{
+	const Ladder *ladder = input_ladder(predicate, key);
+	HiveValue default_value = predicate_default_key(predicate, key);
+	bool inside = ladder->below & OUTCOME_TRUE;
+	TextRange *range;
+
+	if (!has_text_ranges(predicate, ladder, predicate->inputs[key].type.kind))
+		return false;
+
+	range = result->ranges = palloc0((ladder->count + 1) * sizeof(TextRange));
+	for (int i = 0; i < ladder->count; i++)
+	{
+		const Step *step = &ladder->steps[i];
+		const char *cut = pnstrdup(step->cut.text, step->cut.length);
+		bool at = step->at & OUTCOME_TRUE;
+		bool above = step->above & OUTCOME_TRUE;
+
+		if (!inside && at)
+		{
+			*range = (TextRange){.low = cut, .low_inclusive = true};
+			inside = true;
+		}
+		if (inside && !(at && above))
+		{
+			range->high = cut;
+			range->high_inclusive = at;
+			range++;
+			inside = false;
+		}
+		if (!inside && above)
+		{
+			*range = (TextRange){.low = cut};
+			inside = true;
+		}
+	}
+	result->count = (int) (range - result->ranges) + inside;
+	result->or_default = ladder_lookup(ladder, &default_value) & OUTCOME_TRUE;
+
+	return result->count != 1 || result->ranges[0].low != NULL ||
+		   result->ranges[0].high != NULL;
+}

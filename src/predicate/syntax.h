@@ -1,0 +1,65 @@
+/*
+ * syntax.h
+ *	  A predicate as it was written, before names and types are known.
+ */
+#ifndef SKEWPRUNE_SYNTAX_H
+#define SKEWPRUNE_SYNTAX_H
+
+#include "predicate/lexer.h"
+#include "predicate/pruning.h"
+
+/* At most this, offsets and lengths fit the fields of a Syntax. */
+#define MAX_PREDICATE_BYTES (8 * 1024 * 1024)
+
+/* Every later stage recurses as deeply as the parser does. */
+#define MAX_PREDICATE_DEPTH 2000
+
+typedef enum SyntaxKind
+{
+	/* Values */
+	SYNTAX_NULL,
+	SYNTAX_BOOLEAN,	  /* detail is the value */
+	SYNTAX_NUMBER,	  /* text, with any suffix; detail is whether it is negated */
+	SYNTAX_STRING,	  /* text; an argument, if any, is Hive 2's reading */
+	SYNTAX_TIME,	  /* text; detail is HIVE_DATE or HIVE_TIMESTAMP */
+	SYNTAX_COLUMN,	  /* text, terminated; the arguments are its qualifiers */
+	SYNTAX_CALL,	  /* text, terminated, names a function or an operator */
+	SYNTAX_CAST,	  /* text, terminated, names the type */
+	SYNTAX_ROW,		  /* (a, b) */
+	SYNTAX_UNDECIDED, /* text, terminated, says what it is; "a subquery" */
+
+	/* Conditions */
+	SYNTAX_AND,
+	SYNTAX_OR,
+	SYNTAX_NOT,
+	SYNTAX_COMPARE, /* detail is a Comparison */
+	SYNTAX_IN,		/* the operand, then the members */
+	SYNTAX_BETWEEN,
+	SYNTAX_LIKE,	/* the operand, then patterns; detail is whether ALL must match */
+	SYNTAX_IS_NULL, /* detail holds IS_NULL_ flags */
+	SYNTAX_IS_TRUE	/* detail is false for IS FALSE */
+} SyntaxKind;
+
+#define IS_NULL_NEGATED 0x01
+#define IS_NULL_AFTER_COMPARE 0x02 /* "a = b IS NULL", with no brackets */
+
+/* Kept small, since a predicate may have millions.  Names are in lower case. */
+typedef struct Syntax
+{
+	unsigned kind : 8;
+	unsigned offset : 24;
+	unsigned detail : 8;
+	unsigned length : 24;
+	const char *text;
+	struct Syntax *args;
+	struct Syntax *next; /* among its parent's arguments */
+} Syntax;
+
+struct ParsedPredicate
+{
+	const char *source;
+	PredicateDialect dialect;
+	Syntax *root; /* NULL if the source is blank */
+};
+
+#endif /* SKEWPRUNE_SYNTAX_H */

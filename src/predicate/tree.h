@@ -1,0 +1,171 @@
+/*
+ * tree.h
+ *	  A predicate after binding.  Private to this layer.
+ *
+ * There are two kinds of tree.  An Expr computes a value: it is an input or a
+ * call, and equal ones are one object.  A Test gives outcomes: its leaves are
+ * ladders over Exprs.  Even "a < b" and LIKE are ladders, over the result of a
+ * call, so that the code which reasons about tests knows no operators.
+ */
+#ifndef SKEWPRUNE_TREE_H
+#define SKEWPRUNE_TREE_H
+
+#include "predicate/pruning.h"
+
+typedef struct Expr Expr;
+typedef struct Test Test;
+
+typedef struct InputSet
+{
+	KeySet keys;
+	uint32 columns;
+} InputSet;
+
+#define COLUMN_INPUT(column) ((uint32) 1 << (column))
+
+/* An Expr, or a constant.  An untyped NULL or unknown has the opaque type. */
+typedef struct Term
+{
+	HiveType type;
+	Expr *expr; /* NULL for a constant */
+	HiveValue constant;
+} Term;
+
+typedef HiveValue (*Routine)(const Expr *call, const HiveValue *args);
+
+typedef enum ExprKind
+{
+	EXPR_INPUT,
+	EXPR_CALL,	   /* NULL if an argument is */
+	EXPR_LAX_CALL, /* a call that deals with NULL and unknown itself */
+	EXPR_TEST	   /* a condition used as a value */
+} ExprKind;
+
+struct Expr
+{
+	ExprKind kind;
+	int id;
+	HiveType type;
+	InputSet inputs;
+	HiveValue *value;  /* the input, or the result of the latest evaluation */
+	uint64 evaluation; /* which one that was */
+
+	Routine routine;
+	HiveEngine engine;
+	int nargs;
+	Term *args;
+	const void *prepared; /* what the routine made of a constant argument */
+
+	Test *test;
+};
+
+typedef enum TestKind
+{
+	TEST_CONSTANT,
+	TEST_SWITCH, /* an OR of "operand = cut AND child", one child for each cut */
+	TEST_LADDER,
+	TEST_MAP,
+	TEST_JUNCTION
+} TestKind;
+
+struct Test
+{
+	TestKind kind;
+	Outcomes possible; /* when nothing is known */
+	OutcomeMap map;
+	InputSet inputs;
+
+	Expr *operand;
+	Ladder ladder;
+
+	Connective connective;
+	int nchildren;
+	Test **children;
+
+	/* What the latest evaluation to come here found. */
+	uint64 evaluation;
+	Outcomes outcomes;
+	int chosen; /* the one child of a switch that counted, or -1 */
+};
+
+struct Predicate
+{
+	Test *root;
+	PredicateDialect dialect;
+	bool is_filter;
+	const char *undecided_part;
+
+	/* The keys come first, and then the skewed columns. */
+	int nkeys;
+	Expr *inputs;
+	HiveValue *values;
+	const Ladder **projections; /* each made on first use */
+
+	MemoryContext context;
+	MemoryContext key_context;	/* NULL if reading the keys allocates nothing */
+	MemoryContext call_context; /* NULL if there are no calls */
+	uint64 evaluation;			/* counts them */
+	int value_depth;			/* of EXPR_TEST, in this evaluation */
+	int64 computed_bytes;		/* of text, likewise */
+	int64 size;
+	int64 work;
+};
+
+static inline InputSet
+inputs_union(InputSet a, InputSet b)
+{
+	return (InputSet){a.keys | b.keys, a.columns | b.columns};
+}
+
+static inline bool
+inputs_overlap(InputSet a, InputSet b)
+{
+	return (a.keys & b.keys) != 0 || (a.columns & b.columns) != 0;
+}
+
+/*
+ * logic.c: building tests.  Each function takes over the tests it is given.
+ */
+
+#define MAP_NOT ((OutcomeMap){OUTCOME_FALSE, OUTCOME_TRUE, OUTCOME_NULL})
+#define MAP_IS_TRUE ((OutcomeMap){OUTCOME_TRUE, OUTCOME_FALSE, OUTCOME_FALSE})
+#define MAP_IS_FALSE ((OutcomeMap){OUTCOME_FALSE, OUTCOME_TRUE, OUTCOME_FALSE})
+#define MAP_IS_NULL ((OutcomeMap){OUTCOME_FALSE, OUTCOME_FALSE, OUTCOME_TRUE})
+
+/* An AND, OR or EITHER under construction. */
+typedef struct Junction
+{
+	Connective connective;
+	Outcomes constant; /* of the operands that are constants */
+	int count;
+	int capacity;
+	Test **tests;
+} Junction;
+
+extern Test *test_constant(Outcomes outcomes);
+
+/* The ladder's steps are copied, and its kind is the operand's. */
+extern Test *test_ladder(Term operand, Ladder ladder);
+extern Test *test_map(Test *test, OutcomeMap map);
+extern Test *test_connect(Connective connective, Test *a, Test *b);
+extern int64 test_size(const Test *test);
+
+extern Junction junction_start(Connective connective);
+extern void junction_add(Junction *junction, Test *test);
+extern Test *junction_finish(Junction *junction);
+
+/*
+ * evaluate.c
+ */
+
+extern HiveValue expr_evaluate_call(Predicate *predicate, const Expr *call);
+extern Outcomes test_evaluate(Predicate *predicate, Test *test);
+
+/*
+ * predicate.c
+ */
+
+/* What the key's value is in the default partition. */
+extern HiveValue predicate_default_key(const Predicate *predicate, int key);
+
+#endif /* SKEWPRUNE_TREE_H */
