@@ -11,7 +11,9 @@
  */
 #include "postgres.h"
 
+#include "base/chars.h"
 #include "formats/hiveql.h"
+#include "hive/type.h"
 
 void
 hiveql_append_name(StringInfo out, const char *name)
@@ -84,4 +86,49 @@ hiveql_append_partition(StringInfo out, const char *const *keys,
 		hiveql_append_string(out, value != NULL ? value : HIVE_DEFAULT_PARTITION);
 	}
 	appendStringInfoChar(out, ')');
+}
+
+/* What the engines make of a key's value; NULL if they can make nothing of it. */
+static const char *
+convert_value(const char *type_name, const char *value)
+{
+	HiveType type = hive_type_parse(type_name);
+
+	if (type.kind == HIVE_STRING || type.kind == HIVE_OPAQUE)
+		return value;
+	return hive_type_respell(type, value);
+}
+
+const char *
+hiveql_partition_caveat(const TableInfo *table, const char *const *values)
+{
+	for (int i = 0; i < table->nkeys; i++)
+	{
+		const char *value = name_value_or_null(values[i]);
+		const char *converted =
+			value != NULL ? convert_value(table->key_types[i], value) : NULL;
+
+		if (chars_equal(value, converted))
+			continue;
+		if (converted == NULL)
+			return psprintf("Hive and Spark refuse \"%s\" as a value of type %s.",
+							chars_excerpt(value), table->key_types[i]);
+		return psprintf(
+			"Hive and Spark read the %s \"%s\" as \"%s\", which names another partition.",
+			table->key_types[i], chars_excerpt(value), chars_excerpt(converted));
+	}
+	return NULL;
+}
+
+bool
+hiveql_partition_converts(const TableInfo *table, const char *const *values)
+{
+	for (int i = 0; i < table->nkeys; i++)
+	{
+		const char *value = name_value_or_null(values[i]);
+
+		if (value != NULL && convert_value(table->key_types[i], value) == NULL)
+			return false;
+	}
+	return true;
 }

@@ -1,0 +1,99 @@
+/*
+ * exchange.c
+ *	  The SQL functions that carry specs to and from Thrift, DDL and Glue.
+ */
+#include "postgres.h"
+
+#include "api/args.h"
+#include "base/compat.h"
+#include "base/lazy.h"
+#include "formats/thrift_spec.h"
+
+PG_FUNCTION_INFO_V1(skewprune_partition_spec_from_thrift);
+PG_FUNCTION_INFO_V1(skewprune_partition_spec_to_thrift);
+PG_FUNCTION_INFO_V1(skewprune_partition_spec_to_ddl);
+PG_FUNCTION_INFO_V1(skewprune_partition_spec_to_glue);
+
+typedef struct ExportRows
+{
+	RowStream stream;
+	Export *export;
+} ExportRows;
+
+static bool
+next_export_row(RowStream *stream, Datum *values, bool *nulls)
+{
+	Export *export = ((ExportRows *) stream)->export;
+
+	return export->next(export, &values[0]);
+}
+
+static RowStream *
+export_rows(Export *export)
+{
+	ExportRows *rows = palloc(sizeof(ExportRows));
+
+	rows->stream.next = next_export_row;
+	rows->export = export;
+	return &rows->stream;
+}
+
+Datum
+skewprune_partition_spec_from_thrift(PG_FUNCTION_ARGS)
+{
+	bytea *data;
+
+	if (PG_ARGISNULL(0))
+		PG_RETURN_NULL();
+	data = PG_GETARG_BYTEA_PP(0);
+	arg_require(fcinfo, 1, "key_names");
+	return thrift_decode_spec(VARDATA_ANY(data), VARSIZE_ANY_EXHDR(data),
+							  thrift_protocol(arg_text(fcinfo, 3, "protocol")),
+							  arg_strings(fcinfo, 1, "key_names"),
+							  arg_strings(fcinfo, 2, "key_types"));
+}
+
+static RowStream *
+open_thrift(FunctionCallInfo fcinfo, ColumnSet wanted)
+{
+	if (PG_ARGISNULL(0))
+		return NULL;
+	return export_rows(thrift_export(spec_open(PG_GETARG_DATUM(0)),
+									 thrift_protocol(arg_text(fcinfo, 1, "protocol"))));
+}
+
+Datum
+skewprune_partition_spec_to_thrift(PG_FUNCTION_ARGS)
+{
+	return lazy_rows(fcinfo, open_thrift);
+}
+
+static RowStream *
+open_ddl(FunctionCallInfo fcinfo, ColumnSet wanted)
+{
+	if (PG_ARGISNULL(0))
+		return NULL;
+	arg_require(fcinfo, 2, "batch_size");
+	return export_rows(ddl_export(spec_open(PG_GETARG_DATUM(0)),
+								  arg_text(fcinfo, 1, "action"), PG_GETARG_INT32(2)));
+}
+
+Datum
+skewprune_partition_spec_to_ddl(PG_FUNCTION_ARGS)
+{
+	return lazy_rows(fcinfo, open_ddl);
+}
+
+static RowStream *
+open_glue(FunctionCallInfo fcinfo, ColumnSet wanted)
+{
+	if (PG_ARGISNULL(0))
+		return NULL;
+	return export_rows(glue_export(spec_open(PG_GETARG_DATUM(0))));
+}
+
+Datum
+skewprune_partition_spec_to_glue(PG_FUNCTION_ARGS)
+{
+	return lazy_rows(fcinfo, open_glue);
+}

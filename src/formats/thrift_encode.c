@@ -1,0 +1,265 @@
+/*
+ * thrift_encode.c
+ *	  Writing Hive's Thrift struct PartitionSpec.
+ *
+ * Hive expands a shared spec by giving each member a copy of the one descriptor
+ * with another location.  That loses a member's own skew map, a serde path that
+ * follows the location, and a write id, so partitions with any of those go into
+ * list specs.
+ *
+ * The spec is taken in pieces of one descriptor each, as split_spec cuts it.  A
+ * piece's partitions are encoded into two batches, one of each kind, and a batch
+ * becomes a PartitionSpec when it is full or the piece ends.
+ */
+#include "postgres.h"
+
+#include "libpq/pqformat.h"
+#include "utils/datum.h"
+#include "utils/memutils.h"
+
+#include "base/compat.h"
+#include "formats/thrift_fields.h"
+#include "formats/thrift_spec.h"
+#include "formats/thrift_storage.h"
+#include "hive/path.h"
+
+#define BATCH_PARTITIONS 10000
+
+/* Well below the 100 MB that Apache's libraries allow a message by default. */
+#define BATCH_BYTES (16 * 1024 * 1024)
+
+typedef struct Batch
+{
+	int count;
+	StringInfoData members; /* the encoded elements of the list */
+} Batch;
+
+typedef struct Encoder
+{
+	Export export;
+	const TableInfo *table;
+	ThriftProtocol protocol;
+	SpecSplitter *splitter;		 /* NULL if the spec is one piece */
+	MemoryContext piece_context; /* reset for each piece */
+	MemoryContext scratch;		 /* reset after each partition */
+	PartitionSource *piece;		 /* NULL once it has been read */
+	bool piece_is_shared;
+	const Storage *piece_storage; /* if it is shared; may be NULL */
+	const char *root;
+	Batch shared;
+	Batch list;
+} Encoder;
+
+/* Older metastores know no catalogs, and newer ones assume the default. */
+static const char *
+catalog_to_write(const TableInfo *table)
+{
+	return strcmp(table->catalog_name, DEFAULT_CATALOG) != 0 ? table->catalog_name
+															 : NULL;
+}
+
+static void
+write_values(ThriftWriter *writer, ThriftTag tag, const Partition *partition, int count)
+{
+	thrift_write_field(writer, tag);
+	thrift_write_list(writer, THRIFT_STRING, count);
+	for (int i = 0; i < count; i++)
+	{
+		const char *value = partition->values[i];
+
+		thrift_write_string(writer, value != NULL ? value : HIVE_DEFAULT_PARTITION);
+	}
+}
+
+static void
+add_shared_member(Encoder *encoder, const Partition *partition)
+{
+	ThriftWriter writer = {&encoder->shared.members, encoder->protocol};
+
+	write_values(&writer, TAG_MEMBER_VALUES, partition, encoder->table->nkeys);
+	thrift_write_integer_field(&writer, TAG_MEMBER_CREATE_TIME, partition->create_time);
+	thrift_write_integer_field(&writer, TAG_MEMBER_ACCESS_TIME,
+							   partition->last_access_time);
+	thrift_write_string_field(&writer, TAG_MEMBER_RELATIVE_PATH,
+							  partition->location + strlen(encoder->root));
+	thrift_write_params_field(&writer, TAG_MEMBER_PARAMS, partition->params);
+	thrift_end_struct(&writer);
+	encoder->shared.count++;
+}
+
+static void
+add_list_member(Encoder *encoder, const Partition *partition)
+{
+	ThriftWriter writer = {&encoder->list.members, encoder->protocol};
+	const TableInfo *table = encoder->table;
+
+	write_values(&writer, TAG_PARTITION_VALUES, partition, table->nkeys);
+	thrift_write_string_field(&writer, TAG_PARTITION_DB_NAME, table->db_name);
+	thrift_write_string_field(&writer, TAG_PARTITION_TABLE_NAME, table->table_name);
+	thrift_write_integer_field(&writer, TAG_PARTITION_CREATE_TIME,
+							   partition->create_time);
+	thrift_write_integer_field(&writer, TAG_PARTITION_ACCESS_TIME,
+							   partition->last_access_time);
+	thrift_write_storage_field(&writer, TAG_PARTITION_SD, partition->storage,
+							   partition->location);
+	thrift_write_params_field(&writer, TAG_PARTITION_PARAMS, partition->params);
+	thrift_write_string_field(&writer, TAG_PARTITION_CATALOG, catalog_to_write(table));
+	if (partition->write_id != NO_WRITE_ID)
+		thrift_write_integer_field(&writer, TAG_PARTITION_WRITE_ID,
+								   partition->write_id);
+	thrift_end_struct(&writer);
+	encoder->list.count++;
+}
+
+/* Would Hive get this partition back whole from its piece's shared spec? */
+static bool
+can_share(const Encoder *encoder, const Partition *partition)
+{
+	const Storage *storage = partition->storage;
+
+	return encoder->piece_is_shared && partition->write_id == NO_WRITE_ID &&
+		   (storage == NULL ||
+			(!storage->is_relative && storage->fields.nskew_locations <= 0)) &&
+		   path_after(partition->location, encoder->root) != NULL &&
+		   strncmp(partition->location, encoder->root, strlen(encoder->root)) == 0;
+}
+
+static void
+name_partition_in_error(void *name)
+{
+	errcontext("partition \"%s\"", (const char *) name);
+}
+
+static void
+add_partition(Encoder *encoder, const Partition *partition)
+{
+	MemoryContext caller = MemoryContextSwitchTo(encoder->scratch);
+	ErrorContextCallback callback = {error_context_stack, name_partition_in_error,
+									 unconstify(char *, partition->name)};
+
+	error_context_stack = &callback;
+	if (!can_share(encoder, partition))
+		add_list_member(encoder, partition);
+	else
+	{
+		if (encoder->piece_storage == NULL && partition->storage != NULL)
+		{
+			MemoryContextSwitchTo(encoder->piece_context);
+			encoder->piece_storage = storage_copy(partition->storage);
+			MemoryContextSwitchTo(encoder->scratch);
+		}
+		add_shared_member(encoder, partition);
+	}
+	error_context_stack = callback.previous;
+	MemoryContextSwitchTo(caller);
+	MemoryContextReset(encoder->scratch);
+}
+
+/* Empties a batch into a PartitionSpec. */
+static Datum
+flush_batch(Encoder *encoder, Batch *batch)
+{
+	bool is_shared = batch == &encoder->shared;
+	StringInfoData out;
+	ThriftWriter spec = {&out, encoder->protocol};
+	ThriftWriter group = thrift_begin_struct(&spec);
+
+	pq_begintypsend(&out);
+	thrift_write_string_field(&spec, TAG_SPEC_DB_NAME, encoder->table->db_name);
+	thrift_write_string_field(&spec, TAG_SPEC_TABLE_NAME, encoder->table->table_name);
+	thrift_write_string_field(&spec, TAG_SPEC_ROOT_PATH, encoder->root);
+
+	thrift_write_field(&spec, is_shared ? TAG_SPEC_SHARED : TAG_SPEC_LIST);
+	thrift_write_field(&group, TAG_GROUP_MEMBERS);
+	thrift_write_list(&group, THRIFT_STRUCT, batch->count);
+	appendBinaryStringInfo(&out, batch->members.data, batch->members.len);
+	if (is_shared)
+		thrift_write_storage_field(&group, TAG_GROUP_SD, encoder->piece_storage,
+								   encoder->root);
+	thrift_end_struct(&group);
+
+	thrift_write_string_field(&spec, TAG_SPEC_CATALOG,
+							  catalog_to_write(encoder->table));
+	thrift_end_struct(&spec);
+
+	batch->count = 0;
+	resetStringInfo(&batch->members);
+	return PointerGetDatum(pq_endtypsend(&out));
+}
+
+static void
+begin_piece(Encoder *encoder, Spec *piece)
+{
+	encoder->piece = spec_scan(piece, NULL, PARTITION_ALL);
+	encoder->piece_is_shared = spec_kind(piece) != SPEC_LIST;
+	encoder->piece_storage = NULL;
+	encoder->root = spec_table(piece)->root;
+}
+
+static bool
+next_piece(Encoder *encoder)
+{
+	MemoryContext caller;
+	Datum value;
+
+	if (encoder->splitter == NULL || !spec_splitter_next(encoder->splitter, &value))
+		return false;
+	MemoryContextReset(encoder->piece_context);
+	caller = MemoryContextSwitchTo(encoder->piece_context);
+	begin_piece(encoder, spec_open(datumCopy(value, false, -1)));
+	MemoryContextSwitchTo(caller);
+	return true;
+}
+
+static bool
+is_due(const Encoder *encoder, const Batch *batch)
+{
+	return batch->count >= BATCH_PARTITIONS || batch->members.len >= BATCH_BYTES ||
+		   (batch->count > 0 && encoder->piece == NULL);
+}
+
+static bool
+next_spec(Export *export, Datum *value)
+{
+	Encoder *encoder = (Encoder *) export;
+
+	while (!is_due(encoder, &encoder->shared) && !is_due(encoder, &encoder->list))
+	{
+		const Partition *partition;
+
+		if (encoder->piece == NULL && !next_piece(encoder))
+			return false;
+		partition = encoder->piece->next(encoder->piece);
+		if (partition != NULL)
+			add_partition(encoder, partition);
+		else
+			encoder->piece = NULL;
+	}
+	*value = flush_batch(encoder, is_due(encoder, &encoder->shared) ? &encoder->shared
+																	: &encoder->list);
+	return true;
+}
+
+Export *
+thrift_export(Spec *spec, ThriftProtocol protocol)
+{
+	Encoder *encoder = palloc0(sizeof(Encoder));
+
+	encoder->export.next = next_spec;
+	encoder->table = spec_table(spec);
+	table_info_refuse_transactional(encoder->table, "export");
+	encoder->protocol = protocol;
+	encoder->piece_context = AllocSetContextCreate(CurrentMemoryContext, "Thrift piece",
+												   ALLOCSET_DEFAULT_SIZES);
+	encoder->scratch = AllocSetContextCreate(CurrentMemoryContext, "Thrift partition",
+											 ALLOCSET_DEFAULT_SIZES);
+	initStringInfo(&encoder->shared.members);
+	initStringInfo(&encoder->list.members);
+
+	if (spec_kind(spec) != SPEC_LIST)
+		begin_piece(encoder, spec);
+	else
+		encoder->splitter = spec_splitter_create(spec_scan(spec, NULL, PARTITION_ALL),
+												 BATCH_PARTITIONS, false);
+	return &encoder->export;
+}

@@ -1,0 +1,31 @@
+/*
+ * thrift_storage.h
+ *	  Hive's StorageDescriptor in Thrift, and the containers that it is made of.
+ */
+#ifndef SKEWPRUNE_THRIFT_STORAGE_H
+#define SKEWPRUNE_THRIFT_STORAGE_H
+
+#include "formats/thrift.h"
+#include "hive/storage.h"
+
+/* A descriptor as it is on the wire, with every path in full. */
+typedef struct ThriftStorage
+{
+	const char *location;
+	bool has_fields; /* was there anything besides the location? */
+	StorageFields fields;
+} ThriftStorage;
+
+extern Strings thrift_read_strings(ThriftReader *reader);
+extern Params thrift_read_params(ThriftReader *reader);
+extern ThriftStorage thrift_read_storage(ThriftReader *reader);
+
+/* What is unset is left out: for a descriptor, if storage and location are NULL. */
+extern void thrift_write_strings_field(ThriftWriter *writer, ThriftTag tag,
+									   Strings strings);
+extern void thrift_write_params_field(ThriftWriter *writer, ThriftTag tag,
+									  Params params);
+extern void thrift_write_storage_field(ThriftWriter *writer, ThriftTag tag,
+									   const Storage *storage, const char *location);
+
+#endif /* SKEWPRUNE_THRIFT_STORAGE_H */
