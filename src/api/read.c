@@ -104,21 +104,15 @@ named_table(FunctionCallInfo fcinfo, int metastore_arg, TableDetail detail,
 								db_name, table_name, detail));
 }
 
-static Predicate *
-no_filter(FunctionCallInfo fcinfo)
-{
-	if (!PG_ARGISNULL(ARG_PREDICATE))
-		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-				errmsg("predicates are not supported yet"));
-	return NULL;
-}
-
 static PartitionSource *
 listed_partitions(FunctionCallInfo fcinfo, TableDetail detail, PartitionFields fields)
 {
+	PredicateDialect dialect =
+		predicate_dialect(arg_text(fcinfo, ARG_DIALECT, "dialect"));
 	Metastore *metastore;
 	MetastoreTable *table = named_table(fcinfo, ARG_METASTORE, detail, &metastore);
-	Predicate *filter = no_filter(fcinfo);
+	Predicate *filter = predicate_compile_filter(
+		arg_text_or_null(fcinfo, ARG_PREDICATE), dialect, &table->info);
 
 	return metastore_scan_partitions(
 		metastore, table, filter, fields,
@@ -179,7 +173,8 @@ skewprune_table_spec(PG_FUNCTION_ARGS)
 {
 	Metastore *metastore;
 	MetastoreTable *table = named_table(fcinfo, 3, TABLE_WHOLE, &metastore);
-	Predicate *filter = no_filter(fcinfo);
+	Predicate *filter = predicate_compile_filter(
+		arg_text_or_null(fcinfo, ARG_PREDICATE), DIALECT_HIVEQL, &table->info);
 
 	return spec_from_source(
 		metastore_scan_partitions(metastore, table, filter, PARTITION_ALL, -1));

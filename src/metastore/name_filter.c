@@ -15,10 +15,6 @@
 #include "base/chars.h"
 #include "metastore/name_filter.h"
 
-#pragma weak predicate_keys_used
-#pragma weak predicate_selects
-#pragma weak predicate_key_ranges
-
 #define PLAIN_CHARACTERS \
 	"-._0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 
@@ -55,6 +51,12 @@ name_filter_create(const TableInfo *table, Predicate *predicate)
 	initStringInfo(&filter->text);
 	initStringInfo(&filter->decided_prefix);
 	return filter;
+}
+
+bool
+name_filter_has_predicate(const NameFilter *filter)
+{
+	return filter->predicate != NULL;
 }
 
 /* Where the value starts if the level is this key's, else NULL. */
@@ -198,11 +200,23 @@ bound_key(const NameFilter *filter, int key, int max_ranges, KeyRanges *bounds)
 static char *
 successor(const char *prefix)
 {
-	char *next = prefix[0] != '\0' ? pstrdup(prefix) : NULL;
+	char *next = pstrdup(prefix);
 
-	if (next != NULL)
-		next[strlen(next) - 1]++;
+	next[strlen(next) - 1]++;
 	return next;
+}
+
+NameRange *
+name_filter_first_key(const NameFilter *filter)
+{
+	NameRange *range;
+
+	if (filter->table->nkeys == 0 || !is_plain(filter->table->key_names[0]))
+		return NULL;
+	range = palloc(sizeof(NameRange));
+	range->low = psprintf("%s=", filter->table->key_names[0]);
+	range->high = successor(range->low);
+	return range;
 }
 
 static void
@@ -269,8 +283,12 @@ add_key_ranges(const NameFilter *filter, List **ranges, const char *prefix, int 
 	bool next_is_bounded = share > 4 && bound_key(filter, key + 1, share, &next_bounds);
 
 	CHECK_FOR_INTERRUPTS();
-	add_range(ranges, prefix, head);
-	add_range(ranges, successor(head), successor(prefix));
+	if (key > 0)
+	{
+		/* Damaged names, in which something else follows the prefix. */
+		add_range(ranges, prefix, head);
+		add_range(ranges, successor(head), successor(prefix));
+	}
 	for (size_t i = 0; bounds->or_default && i < lengthof(defaults); i++)
 		add_value_range(ranges, head, &defaults[i]);
 
@@ -311,16 +329,19 @@ name_filter_ranges(NameFilter *filter)
 	if (!bound_key(filter, 0, MAX_VALUE_RANGES, &bounds))
 		return NIL;
 	add_key_ranges(filter, &ranges, "", 0, &bounds, MAX_VALUE_RANGES);
+
+	/* If nothing can match, an empty range says so. */
+	if (ranges == NIL)
+		add_range(&ranges, "", "");
 	list_sort(ranges, compare_ranges);
 	foreach(cell, ranges)
 	{
 		NameRange *range = lfirst(cell);
 		NameRange *last = merged != NIL ? llast(merged) : NULL;
 
-		if (last == NULL || (last->high != NULL && strcmp(last->high, range->low) < 0))
+		if (last == NULL || strcmp(last->high, range->low) < 0)
 			merged = lappend(merged, range);
-		else if (last->high != NULL &&
-				 (range->high == NULL || strcmp(last->high, range->high) < 0))
+		else if (strcmp(last->high, range->high) < 0)
 			last->high = range->high;
 	}
 	return merged;

@@ -18,11 +18,14 @@ typedef enum NameVerdict
 	NAME_UNREADABLE /* it does not spell the table's keys */
 } NameVerdict;
 
-/* Names need no terminator.  Both tests may leave litter in the current context. */
+/* predicate may be NULL, but not for name_filter_test(). */
 extern NameFilter *name_filter_create(const TableInfo *table, Predicate *predicate);
+extern bool name_filter_has_predicate(const NameFilter *filter);
+
+/* The name needs no terminator.  This and the next litter the current context. */
 extern NameVerdict name_filter_test(NameFilter *filter, const char *name, int length);
 
-/* Does the name spell these values?  This alone works without a predicate. */
+/* Does the name spell these values? */
 extern bool name_filter_spells(NameFilter *filter, const char *name,
 							   const char *const *values);
 
@@ -33,13 +36,16 @@ typedef struct NameRange
 	const char *high;
 } NameRange;
 
+/* The names that start with the first key; NULL if its spelling is in doubt. */
+extern NameRange *name_filter_first_key(const NameFilter *filter);
+
 /*
  * Each of these takes in every name that the filter selects, and every one
  * that lacks a key that it bounds, so that damage does not go unseen.
  *
- * The first gives ascending, disjoint NameRanges, or NIL if it knows no bounds.
- * The second gives a condition in SQL that holds under every collation for
- * which LIKE works, or NULL.
+ * The first gives ascending, disjoint NameRanges within that of the first key,
+ * or NIL if it knows no bounds.  The second gives a condition in SQL that holds
+ * under every collation for which LIKE works, or NULL.
  */
 extern List *name_filter_ranges(NameFilter *filter);
 extern char *name_filter_condition(NameFilter *filter, const char *column);

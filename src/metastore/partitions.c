@@ -191,8 +191,7 @@ metastore_scan_partitions(Metastore *metastore, const MetastoreTable *table,
 	scan->source.next = next_partition;
 	scan->fields = fields;
 	scan->names = name_filter_create(&table->info, filter);
-	scan->roster = roster_open(metastore, table->table_id,
-							   filter != NULL ? scan->names : NULL, fields, limit);
+	scan->roster = roster_open(metastore, table->table_id, scan->names, fields, limit);
 	batch_init(&scan->batch, metastore);
 	if (fields & (PARTITION_LOCATION | PARTITION_STORAGE))
 		scan->descriptors = descriptor_reader_create((fields & PARTITION_STORAGE) != 0);

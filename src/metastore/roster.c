@@ -54,6 +54,9 @@
  */
 #define SMALL_TABLE_BYTES_PER_ROW 24576
 
+/* Beyond this size of PARTITIONS, a pass over its whole index is felt. */
+#define CROWDED_BYTES (16 * 1024 * 1024)
+
 #define FIRST_REPLAY_ROWS 1024
 #define MAX_REPLAY_BYTES (56 * 1024 * 1024)
 
@@ -62,7 +65,6 @@
 
 typedef enum RosterMethod
 {
-	ROSTER_WALK_UNLESS_SMALL,
 	ROSTER_WALK,
 	ROSTER_REPLAY,
 	ROSTER_FINISHED
@@ -73,10 +75,11 @@ struct Roster
 	MemoryContext query_context; /* reset for each page */
 	Metastore *metastore;
 	int64 table_id;
-	NameFilter *filter;
-	int64 wanted;  /* entries still to be returned */
-	int numbers;   /* how many of RosterEntry's are read, in its order */
-	Oid collation; /* C_COLLATION_OID if it is bytewise */
+	NameFilter *names;
+	bool filtered;
+	int64 wanted; /* entries still to be returned */
+	int numbers;  /* how many of RosterEntry's are read, in its order */
+	Oid collation;
 	RosterMethod method;
 
 	/*
@@ -93,8 +96,10 @@ struct Roster
 	bool stopped;	/* did a handler stop the query? */
 
 	/* A walk. */
-	List *ranges; /* the NameRanges that are left; NIL for all names */
-	bool may_sweep;
+	List *ranges;	  /* the NameRanges that are left; NIL for all names */
+	bool crowded;	  /* is the index large, with the name first? */
+	int64 small_rows; /* if positive, first try a sweep of this many rows */
+	bool may_sweep;	  /* is a sweep for the filter's sake yet to be tried? */
 	bool has_last_name;
 	StringInfoData last_name;
 
@@ -124,34 +129,70 @@ is_bytewise(Oid collation)
 	return false;
 }
 
+static int64
+partitions_size(Metastore *metastore)
+{
+	Relation partitions =
+		relation_open(metastore_relation(metastore, "PARTITIONS"), AccessShareLock);
+	int64 blocks = partitions->rd_rel->relkind == RELKIND_PARTITIONED_TABLE
+					   ? 0
+					   : RelationGetNumberOfBlocks(partitions);
+
+	relation_close(partitions, NoLock);
+	return blocks * BLCKSZ;
+}
+
+/*
+ * Names that do not start with the table's first key are damaged, so a walk
+ * visits them even though the filter does not ask for them.  In a crowded index
+ * that would mean passing all the tables whose key is another.  There a filter
+ * does without the check, and a full listing leaves it to the end.
+ */
+static List *
+choose_ranges(const Roster *roster)
+{
+	NameRange *sound = name_filter_first_key(roster->names);
+	List *ranges = sound != NULL ? name_filter_ranges(roster->names) : NIL;
+	NameRange *before = palloc(sizeof(NameRange));
+	NameRange *after = palloc(sizeof(NameRange));
+
+	if (sound == NULL)
+		return NIL;
+	*before = (NameRange){"", sound->low};
+	*after = (NameRange){sound->high, NULL};
+	if (roster->crowded)
+		return roster->filtered ? ranges : list_make3(sound, after, before);
+	return ranges != NIL ? lappend(lcons(before, ranges), after) : NIL;
+}
+
 static void
 choose_method(Roster *roster)
 {
 	Metastore *metastore = roster->metastore;
 
-	if (metastore_has_index(metastore, "PARTITIONS", "TBL_ID", "PART_NAME"))
-		roster->method = ROSTER_WALK;
-	else if (!metastore_has_index(metastore, "PARTITIONS", "PART_NAME", "TBL_ID"))
-		roster->method = ROSTER_REPLAY;
-	else if (metastore_has_index(metastore, "PARTITIONS", "TBL_ID", NULL))
-		roster->method = ROSTER_WALK_UNLESS_SMALL;
-	else
-		roster->method = ROSTER_WALK;
+	if (!metastore_has_index(metastore, "PARTITIONS", "TBL_ID", "PART_NAME"))
+	{
+		int64 size;
 
-	if (roster->method == ROSTER_REPLAY)
-		return;
+		if (!metastore_has_index(metastore, "PARTITIONS", "PART_NAME", "TBL_ID"))
+		{
+			roster->method = ROSTER_REPLAY;
+			return;
+		}
+		size = partitions_size(metastore);
+		roster->crowded = size > CROWDED_BYTES;
+		if (metastore_has_index(metastore, "PARTITIONS", "TBL_ID", NULL))
+			roster->small_rows = Max(size / SMALL_TABLE_BYTES_PER_ROW, FIRST_WALK_ROWS);
+	}
+	roster->method = ROSTER_WALK;
 	roster->quota = FIRST_WALK_ROWS;
 	if (is_bytewise(roster->collation))
-	{
-		roster->collation = C_COLLATION_OID;
-		if (roster->filter != NULL)
-			roster->ranges = name_filter_ranges(roster->filter);
-	}
-	roster->may_sweep = roster->filter != NULL && roster->ranges == NIL;
+		roster->ranges = choose_ranges(roster);
+	roster->may_sweep = roster->filtered && roster->ranges == NIL;
 }
 
 Roster *
-roster_open(Metastore *metastore, int64 table_id, NameFilter *filter,
+roster_open(Metastore *metastore, int64 table_id, NameFilter *names,
 			PartitionFields fields, int64 limit)
 {
 	Roster *roster = palloc0(sizeof(Roster));
@@ -160,7 +201,8 @@ roster_open(Metastore *metastore, int64 table_id, NameFilter *filter,
 		CurrentMemoryContext, "skewprune roster query", ALLOCSET_DEFAULT_SIZES);
 	roster->metastore = metastore;
 	roster->table_id = table_id;
-	roster->filter = filter;
+	roster->names = names;
+	roster->filtered = name_filter_has_predicate(names);
 	roster->wanted = limit >= 0 ? limit : PG_INT64_MAX;
 	roster->collation = metastore_collation(metastore, "PARTITIONS", "PART_NAME");
 	initStringInfo(&roster->page);
@@ -201,8 +243,8 @@ judge_name(Roster *roster, const char *name, int length)
 	roster->examined++;
 	if (name == NULL)
 		return NAME_UNREADABLE;
-	return roster->filter != NULL ? name_filter_test(roster->filter, name, length)
-								  : NAME_SELECTED;
+	return roster->filtered ? name_filter_test(roster->names, name, length)
+							: NAME_SELECTED;
 }
 
 static void
@@ -398,34 +440,25 @@ sweep(Roster *roster, QueryPlanning planning, int64 max_rows)
 	return complete;
 }
 
-static int64
-small_table_rows(Metastore *metastore)
-{
-	Relation partitions =
-		relation_open(metastore_relation(metastore, "PARTITIONS"), AccessShareLock);
-	int64 blocks = partitions->rd_rel->relkind == RELKIND_PARTITIONED_TABLE
-					   ? 0
-					   : RelationGetNumberOfBlocks(partitions);
-
-	relation_close(partitions, NoLock);
-	return Max(blocks * BLCKSZ / SMALL_TABLE_BYTES_PER_ROW, FIRST_WALK_ROWS);
-}
-
 /* Returns true at the end of the table. */
 static bool
 walk_or_sweep(Roster *roster)
 {
-	if (roster->method == ROSTER_WALK_UNLESS_SMALL)
-	{
-		roster->method = ROSTER_WALK;
-		if (sweep(roster, PLAN_BY_INDEX, small_table_rows(roster->metastore)))
-			return true;
-	}
-	if (walk(roster))
+	int64 small_rows = roster->small_rows;
+
+	roster->small_rows = 0;
+	if (small_rows > 0 && sweep(roster, PLAN_BY_INDEX, small_rows))
 		return true;
-	roster->quota = Min(roster->quota * WALK_GROWTH, MAX_WALK_ROWS);
-	if (roster->count > 0 || !roster->may_sweep)
-		return false;
+
+	/* A walk that finds nothing shows that the filter selects little. */
+	if (!(roster->crowded && roster->may_sweep))
+	{
+		if (walk(roster))
+			return true;
+		roster->quota = Min(roster->quota * WALK_GROWTH, MAX_WALK_ROWS);
+		if (roster->count > 0 || !roster->may_sweep)
+			return false;
+	}
 	roster->may_sweep = false;
 	return sweep(roster, PLAN_FREELY, PG_INT64_MAX);
 }
@@ -467,9 +500,9 @@ replay(Roster *roster)
 	StringInfoData sql;
 	bool complete;
 
-	if (roster->filter != NULL && OidIsValid(roster->collation) &&
+	if (roster->filtered && OidIsValid(roster->collation) &&
 		get_collation_isdeterministic(roster->collation))
-		condition = name_filter_condition(roster->filter, NAME_COLUMN);
+		condition = name_filter_condition(roster->names, NAME_COLUMN);
 	roster->skipping = roster->has_last_id;
 	roster->quota =
 		Min(roster->wanted, roster->has_last_id ? PG_INT64_MAX : FIRST_REPLAY_ROWS);
@@ -479,7 +512,7 @@ replay(Roster *roster)
 					 select_table_rows(Max(roster->numbers, 1),
 									   psprintf(INT64_FORMAT, roster->table_id)),
 					 condition != NULL ? condition : "true");
-	if (roster->filter == NULL && !roster->has_last_id)
+	if (!roster->filtered && !roster->has_last_id)
 		appendStringInfo(&sql, " LIMIT " INT64_FORMAT, roster->quota);
 	query.template = sql.data;
 	complete = run_to_end(roster, &query, handle_replayed_row);

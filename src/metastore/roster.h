@@ -22,8 +22,8 @@ typedef struct RosterEntry
 	int64 write_id;
 } RosterEntry;
 
-/* filter may be NULL; a negative limit is none. */
-extern Roster *roster_open(Metastore *metastore, int64 table_id, NameFilter *filter,
+/* A negative limit is none. */
+extern Roster *roster_open(Metastore *metastore, int64 table_id, NameFilter *names,
 						   PartitionFields fields, int64 limit);
 
 /* Reads the next page, and returns the number of its entries: 0 at the end. */
