@@ -6,7 +6,6 @@
 
 #include "access/htup_details.h"
 #include "funcapi.h"
-#include "utils/datum.h"
 #include "utils/memutils.h"
 
 #include "api/args.h"
@@ -21,7 +20,8 @@ typedef struct TemplateCache
 {
 	MemoryContext context;
 	TupleDesc row_type;
-	Datum template; /* as it was passed, perhaps toasted; 0 if none */
+	char *key; /* the first bytes of the argument; NULL if there is no template */
+	Size key_size;
 	const TableInfo *table;
 	const Storage *storage; /* for a new partition */
 	RowMaker *maker;
@@ -43,8 +43,8 @@ skewprune_make_partition_spec(PG_FUNCTION_ARGS)
 		arg_strings(fcinfo, 4, "key_types"));
 
 	table->root = arg_text_or_null(fcinfo, 2);
-	if (!PG_ARGISNULL(5))
-		table->storage = storage_from_jsonb(PG_GETARG_JSONB_P(5), table->root);
+	table->storage = storage_cache_from_jsonb(
+		storage_cache_create(), arg_jsonb_or_null(fcinfo, 5), table->root);
 	return spec_builder_finish(spec_builder_create(table), false);
 }
 
@@ -58,44 +58,52 @@ result_type(FunctionCallInfo fcinfo)
 	return BlessTupleDesc(type);
 }
 
-/* Equal TOAST pointers are equal values, so a stored template is fetched once. */
 static TemplateCache *
-open_template(FunctionCallInfo fcinfo)
+template_cache(FunctionCallInfo fcinfo)
 {
-	TemplateCache *cache = fcinfo->flinfo->fn_extra;
-	MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
-	Datum template = PG_GETARG_DATUM(0);
-
-	if (cache == NULL)
+	if (fcinfo->flinfo->fn_extra == NULL)
 	{
-		cache = palloc0(sizeof(TemplateCache));
+		MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
+		TemplateCache *cache = palloc0(sizeof(TemplateCache));
+
 		cache->row_type = result_type(fcinfo);
 		partition_row_check_type(cache->row_type);
 		cache->context = AllocSetContextCreate(CurrentMemoryContext, "spec template",
 											   ALLOCSET_DEFAULT_SIZES);
 		fcinfo->flinfo->fn_extra = cache;
-	}
-	MemoryContextSwitchTo(caller);
-	if (VARATT_IS_EXTERNAL(DatumGetPointer(template)) &&
-		!VARATT_IS_EXTERNAL_ONDISK(DatumGetPointer(template)))
-		template = PointerGetDatum(PG_DETOAST_DATUM(template));
-
-	if (cache->template == (Datum) 0 ||
-		!datumIsEqual(template, cache->template, false, -1))
-	{
-		Spec *spec;
-
-		cache->template = (Datum) 0;
-		MemoryContextReset(cache->context);
-		MemoryContextSwitchTo(cache->context);
-		spec = spec_open(template);
-		cache->table = spec_table(spec);
-		cache->storage = storage_for_new_partition(spec_template_storage(spec));
-		cache->maker = partition_row_maker(cache->table);
-		cache->template = datumCopy(template, false, -1);
 		MemoryContextSwitchTo(caller);
 	}
-	return cache;
+	return fcinfo->flinfo->fn_extra;
+}
+
+/*
+ * A template is recognised by its TOAST pointer if it has one, so that it is
+ * fetched once, and otherwise by its start, since it may be a large spec.
+ */
+static void
+load_template(TemplateCache *cache, struct varlena *template)
+{
+	MemoryContext caller;
+	Spec *spec;
+
+	if (VARATT_IS_EXTERNAL(template) && !VARATT_IS_EXTERNAL_ONDISK(template))
+		template = pg_detoast_datum(template);
+	if (cache->key != NULL && VARSIZE_ANY(template) >= cache->key_size &&
+		memcmp(template, cache->key, cache->key_size) == 0)
+		return;
+
+	cache->key = NULL;
+	MemoryContextReset(cache->context);
+	caller = MemoryContextSwitchTo(cache->context);
+	spec = spec_open(PointerGetDatum(template));
+	cache->table = spec_table(spec);
+	cache->storage = storage_for_new_partition(spec_template_storage(spec));
+	cache->maker = partition_row_maker(cache->table);
+	cache->key_size = VARSIZE_ANY(template);
+	if (!VARATT_IS_EXTENDED(template))
+		cache->key_size = VARHDRSZ + spec_template_size(spec);
+	cache->key = memcpy(palloc(cache->key_size), template, cache->key_size);
+	MemoryContextSwitchTo(caller);
 }
 
 Datum
@@ -110,7 +118,8 @@ skewprune_make_partition(PG_FUNCTION_ARGS)
 
 	if (PG_ARGISNULL(0))
 		PG_RETURN_NULL();
-	cache = open_template(fcinfo);
+	cache = template_cache(fcinfo);
+	load_template(cache, PG_GETARG_RAW_VARLENA_P(0));
 	table = cache->table;
 
 	part_values = arg_strings(fcinfo, 1, "part_values");
@@ -168,9 +177,10 @@ scan_arguments(FunctionCallInfo fcinfo, PartitionFields fields)
 {
 	Spec *spec = spec_open(PG_GETARG_DATUM(0));
 
-	if (!PG_ARGISNULL(1))
-		elog(ERROR, "specs cannot be filtered yet");
-	return spec_scan(spec, NULL, fields);
+	return spec_scan(spec,
+					 predicate_compile_filter(arg_text_or_null(fcinfo, 1),
+											  DIALECT_HIVEQL, spec_table(spec)),
+					 fields);
 }
 
 static RowStream *

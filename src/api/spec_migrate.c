@@ -11,6 +11,7 @@
 #include "utils/json.h"
 
 #include "api/args.h"
+#include "api/spec_migrate.h"
 #include "api/storage_cache.h"
 #include "base/chars.h"
 #include "base/compat.h"
@@ -56,7 +57,7 @@ PG_FUNCTION_INFO_V1(skewprune_retarget);
 PG_FUNCTION_INFO_V1(skewprune_diff_specs);
 
 /* An empty prefix is more likely an unset variable than a wish for "/". */
-static const char *
+const char *
 arg_prefix(FunctionCallInfo fcinfo, int n, const char *name)
 {
 	const char *prefix = arg_text(fcinfo, n, name);

@@ -27,7 +27,7 @@ skewprune_partition_spec_in(PG_FUNCTION_ARGS)
 Datum
 skewprune_partition_spec_out(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_CSTRING(spec_to_json(spec_open(PG_GETARG_DATUM(0))));
+	PG_RETURN_CSTRING(spec_to_json(spec_open(PG_GETARG_DATUM(0)), MAX_SPEC_SIZE));
 }
 
 Datum
@@ -58,7 +58,8 @@ skewprune_partition_spec_from_jsonb(PG_FUNCTION_ARGS)
 Datum
 skewprune_partition_spec_to_jsonb(PG_FUNCTION_ARGS)
 {
-	PG_RETURN_JSONB_P(json_to_jsonb(spec_to_json(spec_open(PG_GETARG_DATUM(0)))));
+	PG_RETURN_JSONB_P(
+		json_to_jsonb(spec_to_json(spec_open(PG_GETARG_DATUM(0)), JENTRY_OFFLENMASK)));
 }
 
 Datum

@@ -111,13 +111,22 @@ mentions(const Storage *storage, const char *location)
 	return starts_with(params_get(fields->serde.params, SERDE_PATH_PARAM), location);
 }
 
+static bool
+is_json_null(Jsonb *jsonb)
+{
+	JsonbValue scalar;
+
+	return JB_ROOT_IS_SCALAR(jsonb) && JsonbExtractScalar(&jsonb->root, &scalar) &&
+		   scalar.type == jbvNull;
+}
+
 const Storage *
 storage_cache_from_jsonb(StorageCache *cache, Jsonb *jsonb, const char *location)
 {
 	const Storage *kept;
 	const Storage *storage;
 
-	if (jsonb == NULL)
+	if (jsonb == NULL || is_json_null(jsonb))
 		return NULL;
 	kept = shelf_find(&cache->from_jsonb, (const char *) jsonb, (int) VARSIZE(jsonb));
 	if (kept != NULL && !mentions(kept, location))

@@ -13,8 +13,9 @@ typedef struct StorageCache StorageCache;
 extern StorageCache *storage_cache_create(void);
 
 /*
- * As storage_from_jsonb() and storage_to_jsonb(); NULL gives NULL.  A result
- * lasts until the next call of the same function, or the current context ends.
+ * As storage_from_jsonb() and storage_to_jsonb(); NULL and JSON null give NULL.
+ * A result lasts until the next call of the same function, or until the current
+ * context is reset.
  */
 extern const Storage *storage_cache_from_jsonb(StorageCache *cache, Jsonb *jsonb,
 											   const char *location);

@@ -77,10 +77,7 @@ with_full_paths(const Partition *partition)
 	return storage_from_fields(&fields, NULL);
 }
 
-/*
- * Paths that have moved with their partition are no change of storage, and
- * neither are paths that have stayed while it moved.
- */
+/* What counts is the descriptor that users see, with every path in full. */
 static bool
 storage_differs(SpecDiff *diff)
 {
@@ -94,8 +91,11 @@ storage_differs(SpecDiff *diff)
 
 	if (verdict->a != a_number || verdict->b != b_number)
 		*verdict = (Verdict){a_number, b_number, !storage_equivalent(a, b)};
-	differs = verdict->differ;
-	if (differs && a != NULL && b != NULL && (a->is_relative || b->is_relative))
+	if (a == NULL || b == NULL || (!a->is_relative && !b->is_relative))
+		differs = verdict->differ;
+	else if (!verdict->differ)
+		differs = !chars_equal(diff->a->location, diff->b->location);
+	else
 		differs =
 			!storage_equivalent(with_full_paths(diff->a), with_full_paths(diff->b));
 

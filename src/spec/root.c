@@ -58,12 +58,11 @@ level_spells(const char *level, int length, const char *key, const char *value)
 }
 
 /*
- * The length of what lies above the levels that spell values.  Going upwards,
- * each key accounts for one level at most, so that a root such as /backup/2014
- * survives a partition whose value is 2014.
+ * Going upwards, each key accounts for one level at most, so that a root such
+ * as /backup/2014 survives a partition whose value is 2014.
  */
-static int
-length_above_values(const TableInfo *table, const Partition *partition)
+int
+root_length_above_values(const TableInfo *table, const Partition *partition)
 {
 	const char *location = partition->location;
 	int end = path_trimmed_length(location);
@@ -106,7 +105,7 @@ root_finder_add(RootFinder *finder, const TableInfo *table, const Partition *par
 
 	if (location == NULL)
 		return;
-	length = length_above_values(table, partition);
+	length = root_length_above_values(table, partition);
 
 	if (finder->prefix == NULL)
 	{

@@ -7,6 +7,9 @@
 
 #include "hive/partition.h"
 
+/* How much of a location, not NULL, lies above the levels that spell values. */
+extern int root_length_above_values(const TableInfo *table, const Partition *partition);
+
 /* Zeroes are a finder that has seen no location. */
 typedef struct RootFinder
 {

@@ -137,7 +137,8 @@ judge_dictionaries(SpecScan *scan)
 		for (int code = 0; code <= column->ntexts; code++)
 		{
 			scan->filter_values[used->key] = column->texts[code].data;
-			used->possible[code] = true;
+			used->possible[code] = predicate_may_select(
+				scan->filter, scan->filter_values, KEY_BIT(used->key));
 			any |= used->possible[code];
 		}
 		if (!any)
@@ -165,7 +166,7 @@ row_is_selected(SpecScan *scan, int row)
 	}
 	if (is_new)
 	{
-		scan->verdict = true;
+		scan->verdict = predicate_selects(scan->filter, scan->filter_values);
 		scan->judged_row = row;
 	}
 	return scan->verdict;
@@ -299,10 +300,7 @@ spec_scan(Spec *spec, Predicate *filter, PartitionFields fields)
 {
 	SpecScan *scan = palloc0(sizeof(SpecScan));
 	const TableInfo *table = spec_table(spec);
-	KeySet used = 0;
-
-	if (filter != NULL)
-		elog(ERROR, "specs cannot be filtered yet");
+	KeySet used = filter != NULL ? predicate_keys_used(filter) : 0;
 
 	scan->source = (PartitionSource){table, next_partition};
 	scan->spec = spec;
@@ -317,6 +315,7 @@ spec_scan(Spec *spec, Predicate *filter, PartitionFields fields)
 			FilterKey *entry = &scan->filter_keys[scan->nfilter_keys++];
 
 			entry->key = key;
+			entry->has_ranges = predicate_key_ranges(filter, key, &entry->ranges);
 		}
 
 	scan->index = spec_read(spec, &scan->index_window, REGION_INDEX, 0,

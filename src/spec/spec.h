@@ -9,6 +9,9 @@
 
 #define MAX_SPEC_PARTITIONS 10000000
 
+/* Of any form: the server's limit on a value, less room for the rest of a row. */
+#define MAX_SPEC_SIZE (1000 * 1000 * 1000)
+
 typedef enum SpecKind
 {
 	SPEC_SHARED_SD, /* one descriptor, and everything under the root */
@@ -38,6 +41,9 @@ extern int spec_descriptor_count(const Spec *spec);
  * if the spec knows it, else the one that most partitions have, else NULL.
  */
 extern const Storage *spec_template_storage(Spec *spec);
+
+/* How many of the value's first bytes decide its table and that descriptor. */
+extern int spec_template_size(const Spec *spec);
 
 /* The selected partitions in bytewise name order.  filter may be NULL. */
 extern PartitionSource *spec_scan(Spec *spec, Predicate *filter,
@@ -96,7 +102,7 @@ extern SpecSplitter *spec_splitter_create(PartitionSource *source, int max_size,
 extern bool spec_splitter_next(SpecSplitter *splitter, Datum *value);
 
 /* The external forms.  Input checks everything, and builds the value afresh. */
-extern char *spec_to_json(Spec *spec);
+extern char *spec_to_json(Spec *spec, int max_size);
 extern Datum spec_from_json(const char *json);
 extern void spec_send(StringInfo out, Datum value);
 extern Datum spec_receive(const char *data, int length);

@@ -7,6 +7,10 @@
  * outside the root, and those whose descriptor turns out to be theirs alone.
  * They go into list specs, which are held back until the shared ones are out.
  *
+ * A table may have no root, as when the aggregate finds it on two file systems.
+ * A group is then the partitions with one descriptor in one directory, and
+ * that directory is the root of its specs.
+ *
  * Both ideals would take unbounded memory, so each has a limit.  When there are
  * too many groups all are closed, and a descriptor that comes again starts a
  * new one.  When too much of the rest is held back, it is let out early.
@@ -19,6 +23,7 @@
 
 #include "base/compat.h"
 #include "hive/path.h"
+#include "spec/root.h"
 #include "spec/writer.h"
 
 #define GROUP_MEMORY (48 * 1024 * 1024)
@@ -51,7 +56,8 @@ struct SpecSplitter
 	bool from_directories;
 
 	MemoryContext group_context;
-	Dict *groups; /* from shared JSON, or "" for none, to SharedGroup */
+	Dict *groups; /* the payloads are SharedGroups */
+	StringInfoData key;
 	Size unmeasured;
 	Batch rest;
 
@@ -106,11 +112,16 @@ add_to_batch(SpecSplitter *splitter, Batch *batch, const Partition *partition)
 {
 	if (batch->context == NULL)
 	{
-		batch->context = AllocSetContextCreate(
-			batch == &splitter->rest ? splitter->context : splitter->group_context,
-			"spec batch", SPEC_CONTEXT_SIZES);
+		const TableInfo *table = splitter->source->table;
+		bool is_rest = batch == &splitter->rest;
+
+		batch->context =
+			AllocSetContextCreate(is_rest ? splitter->context : splitter->group_context,
+								  "spec batch", SPEC_CONTEXT_SIZES);
 		MemoryContextSwitchTo(batch->context);
-		batch->builder = spec_builder_create(splitter->source->table);
+		batch->builder = is_rest || table->root != NULL
+							 ? spec_builder_create(table)
+							 : spec_builder_create_rootless(table);
 		MemoryContextSwitchTo(splitter->context);
 	}
 	spec_builder_add(batch->builder, partition);
@@ -134,6 +145,30 @@ close_groups(SpecSplitter *splitter)
 	splitter->groups = NULL;
 }
 
+/* Returns the number of the partition's group, which may be new. */
+static int
+find_group(SpecSplitter *splitter, const Partition *partition, bool *added)
+{
+	const TableInfo *table = splitter->source->table;
+	const Storage *storage = partition->storage;
+	StringInfo key = &splitter->key;
+
+	if (splitter->groups == NULL)
+		splitter->groups = dict_create();
+	if (table->root != NULL && storage != NULL)
+		return dict_add_hashed(splitter->groups, storage->json, storage->json_length,
+							   storage->hash, added);
+
+	resetStringInfo(key);
+	if (table->root == NULL)
+		appendBinaryStringInfo(key, partition->location,
+							   root_length_above_values(table, partition));
+	appendStringInfoChar(key, '\0');
+	if (storage != NULL)
+		appendBinaryStringInfo(key, storage->json, storage->json_length);
+	return dict_add(splitter->groups, key->data, key->len, added);
+}
+
 static void
 add_to_group(SpecSplitter *splitter, const Partition *partition)
 {
@@ -143,12 +178,7 @@ add_to_group(SpecSplitter *splitter, const Partition *partition)
 	int number;
 
 	MemoryContextSwitchTo(splitter->group_context);
-	if (splitter->groups == NULL)
-		splitter->groups = dict_create();
-	number = storage == NULL
-				 ? dict_add(splitter->groups, "", 0, &added)
-				 : dict_add_hashed(splitter->groups, storage->json,
-								   storage->json_length, storage->hash, &added);
+	number = find_group(splitter, partition, &added);
 	if (added)
 	{
 		group = palloc0(sizeof(SharedGroup));
@@ -183,6 +213,7 @@ static void
 advance(SpecSplitter *splitter)
 {
 	const Partition *partition = splitter->source->next(splitter->source);
+	const char *root = splitter->source->table->root;
 
 	if (partition == NULL)
 	{
@@ -191,7 +222,8 @@ advance(SpecSplitter *splitter)
 		release_held(splitter);
 		splitter->source = NULL;
 	}
-	else if (path_after(partition->location, splitter->source->table->root) != NULL)
+	else if (root != NULL ? path_after(partition->location, root) != NULL
+						  : partition->location != NULL)
 		add_to_group(splitter, partition);
 	else
 		add_to_batch(splitter, &splitter->rest, partition);
@@ -207,6 +239,7 @@ spec_splitter_create(PartitionSource *source, int max_size, bool from_directorie
 				errmsg("max_spec_size must be at least 1, not %d", max_size));
 	splitter->context = CurrentMemoryContext;
 	splitter->source = source;
+	initStringInfo(&splitter->key);
 	splitter->max_size = Min(max_size, MAX_SPEC_PARTITIONS);
 	splitter->from_directories = from_directories;
 	splitter->group_context =

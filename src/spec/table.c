@@ -103,6 +103,8 @@ spec_make_table(const char *catalog_name, const char *db_name, const char *table
 	TableInfo *table =
 		spec_restore_table(catalog_name, db_name, table_name, key_names, key_types);
 
+	for (int key = 0; key < key_types.count; key++)
+		hive_type_check(key_types.items[key]);
 	return table;
 }
 

@@ -19,9 +19,6 @@
 #include "hive/path.h"
 #include "spec/value.h"
 
-/* The server's limit on a text, less room for the rest of a row. */
-#define MAX_TEXT_SIZE (1000 * 1000 * 1000)
-
 typedef enum SpecMember
 {
 	MEMBER_VERSION,
@@ -175,19 +172,19 @@ write_head(StringInfo out, const SpecHead *head)
 
 /* Call before each element of a long array. */
 static void
-begin_element(StringInfo out, bool is_first)
+begin_element(StringInfo out, bool is_first, int max_size)
 {
-	if (out->len > MAX_TEXT_SIZE)
+	if (out->len > max_size)
 		ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 				errmsg("the text form of this partition_spec is longer than %d bytes",
-					   MAX_TEXT_SIZE),
+					   max_size),
 				errhint("Cut it up with split_spec, or use binary COPY."));
 	if (!is_first)
 		appendStringInfoChar(out, ',');
 }
 
 char *
-spec_to_json(Spec *spec)
+spec_to_json(Spec *spec, int max_size)
 {
 	int ndescriptors = Max(spec->head.descriptor_count, spec->head.table_descriptor);
 	PartitionSource *source = spec_scan(spec, NULL, PARTITION_ALL & ~PARTITION_STORAGE);
@@ -202,7 +199,7 @@ spec_to_json(Spec *spec)
 	appendStringInfoChar(out, '[');
 	for (int number = 1; number <= ndescriptors; number++)
 	{
-		begin_element(out, number == 1);
+		begin_element(out, number == 1, max_size);
 		appendStringInfoString(out, spec_read_descriptor(spec, number)->json);
 		MemoryContextReset(scratch);
 	}
@@ -212,7 +209,7 @@ spec_to_json(Spec *spec)
 	appendStringInfoChar(out, '[');
 	for (int count = 0; (partition = source->next(source)) != NULL; count++)
 	{
-		begin_element(out, count == 0);
+		begin_element(out, count == 0, max_size);
 		write_partition(out, source->table, partition, spec_scan_descriptor(source),
 						Min(ndescriptors, 1));
 		MemoryContextReset(scratch);

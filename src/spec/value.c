@@ -337,6 +337,12 @@ spec_template_storage(Spec *spec)
 	return spec_read_descriptor(spec, spec->head.usual_descriptor);
 }
 
+int
+spec_template_size(const Spec *spec)
+{
+	return spec->region_starts[REGION_INDEX];
+}
+
 SpecKind
 spec_kind(const Spec *spec)
 {

@@ -18,9 +18,6 @@
 #include "spec/root.h"
 #include "spec/writer.h"
 
-/* Leaves room for the value to be sent or put in a row. */
-#define MAX_SPEC_SIZE (1000 * 1000 * 1000)
-
 struct SpecWriter
 {
 	MemoryContext context;
