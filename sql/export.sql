@@ -35,6 +35,8 @@ SELECT partition_spec_to_ddl(partition_spec_agg(make_partition(
 
 -- What the engines would not take literally.
 SELECT partition_spec_to_ddl(pg_temp.spec('int', '01', '02', '3', '4x', '5'), 'drop');
+SELECT count(*) FROM partition_spec_to_ddl(pg_temp.spec('decimal(6,3)', '2.125', '2.5'));
+SELECT count(*) FROM partition_spec_to_ddl(pg_temp.spec('char(3)', 'a', 'abc'));
 SELECT partition_spec_to_ddl(pg_temp.spec('date', NULL, '2030-01-02'));
 SELECT partition_spec_to_ddl(pg_temp.spec('string', '1.2'), 'drop');
 
@@ -113,6 +115,12 @@ FROM generate_series(0, 1) extra GROUP BY extra ORDER BY extra;
 SELECT partition_spec_to_glue(pg_temp.one('{}', NULL, repeat('x', 2057)));
 SELECT partition_spec_to_glue(pg_temp.one('{"cols": [{"name": "c", "comment": "a\nb"}]}'));
 SELECT partition_spec_to_glue(pg_temp.one('{}', '{"": "x"}'));
+
+-- A request is not made until it is asked for, so this one's fault goes unseen.
+CREATE TEMP TABLE late AS SELECT pg_temp.spec('string',
+    VARIADIC ARRAY(SELECT generate_series(1, 100)::text) || repeat('x', 1025)) AS spec;
+SELECT request->'TableName' FROM late, partition_spec_to_glue(spec) request LIMIT 1;
+SELECT pg_temp.fits(spec) FROM late;
 
 -- No exporter takes a transactional table.
 CREATE TEMP TABLE acid AS

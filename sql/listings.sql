@@ -56,6 +56,7 @@ Bucket, Key, VersionId, IsLatest, IsDeleteMarker, Size, LastModifiedDate
 "lake","old","2","false","false","5","2030-01-01T09:14:07.000Z","STANDARD"
 "lake","deleted","1","true","true","","2030-01-02T09:14:07.000Z",""
 "lake","a%2Fc%2B%2B%2F"
+"bucket","key","5"
 "lake","dated","2030-01-02T09:14:07.000Z"
 " lake ","zoned"," 5 ","2030-01-02T14:44:07+05:30"
 "lake","tagged","0cc175b9c0f1b6a831c399e269772661-2","STANDARD"
@@ -85,6 +86,7 @@ SELECT * FROM pg_temp.read($$
 ./k=a b/
 k=a b/f
 a,b/f
+sep=1/f
 /wh/f
 s3://lake/f
    1837      4 drwxr-xr-x   2 etl      etl          4096 Jan  2 09:14 ./k=Z\303\274rich\ 1
@@ -129,6 +131,7 @@ FROM (VALUES
     ('s3', '2030-01-02 09:14:07 5'),
     ('s3_inventory', '"lake","a'),
     ('s3_inventory', '"lake",""'),
+    ('s3_inventory', 'Key,Size,Bucket'),
     ('s3_inventory', '"lake","100%"'),
     ('s3_inventory', '"lake","a%00"'),
     ('s3_inventory', '"lake","a%FF"'),

@@ -150,11 +150,11 @@ def test_writes_the_same_bytes_as_hive(db, protocol, data):
 
 
 def expand(spec):
-    """Hive's iterator: (values, createTime, sd, parameters) for each partition."""
+    """Hive's iterator: (values, both times, sd, parameters) for each partition."""
     if 5 in spec:
-        return [(p[1], p[4], p.get(6), p.get(7)) for p in spec[5][1]]
+        return [(p[1], p[4], p[5], p.get(6), p.get(7)) for p in spec[5][1]]
     sd = spec[4][2]
-    return [(p[1], p[2], {**sd, 2: sd[2] + p[4]}, p.get(5)) for p in spec[4][1]]
+    return [(p[1], p[2], p[3], {**sd, 2: sd[2] + p[4]}, p.get(5)) for p in spec[4][1]]
 
 
 def wire_sd(sd):
@@ -180,13 +180,14 @@ def test_what_we_write_expands_to_our_partitions(db, table):
     spec = db.value(
         """SELECT partition_spec_agg(ROW('hive', p->>'dbName', p->>'tableName', p->>'name', %s,
                NULL, ARRAY(SELECT jsonb_array_elements_text(p->'values')), p->'sd'->>'location',
-               to_timestamp((p->'createTime')::int), NULL, NULL, p->'parameters',
-               nullif(p->'sd', 'null') - 'location')::hive_partition)
+               to_timestamp((p->'createTime')::int), to_timestamp((p->'lastAccessTime')::int),
+               NULL, p->'parameters', nullif(p->'sd', 'null') - 'location')::hive_partition)
            FROM jsonb_array_elements(%s) p""", keys_of(*table), json.dumps(partitions))
     written = db.column("SELECT partition_spec_to_thrift(%s)", spec)
     assert sorted((p for data in written for p in expand(decode_binary(data))),
                   key=lambda p: p[0]) == sorted(
-        ((tuple(p["values"]), p["createTime"], p["sd"] and wire_sd(p["sd"]), p["parameters"])
+        ((tuple(p["values"]), p["createTime"], p["lastAccessTime"],
+          p["sd"] and wire_sd(p["sd"]), p["parameters"])
          for p in partitions), key=lambda p: p[0])
 
     for protocol in PROTOCOLS:

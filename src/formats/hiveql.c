@@ -88,15 +88,34 @@ hiveql_append_partition(StringInfo out, const char *const *keys,
 	appendStringInfoChar(out, ')');
 }
 
-/* What the engines make of a key's value; NULL if they can make nothing of it. */
+/* Spark prints every digit of a decimal's scale; Hive drops closing zeros. */
+static const char *
+pad_decimal(const char *value, int scale)
+{
+	const char *point = strchr(value, '.');
+	int missing = scale - (point != NULL ? (int) strlen(point + 1) : 0);
+
+	if (missing <= 0)
+		return value;
+	return psprintf("%s%s%0*d", value, point != NULL ? "" : ".", missing, 0);
+}
+
+/*
+ * What the engines make of a key's value; NULL if they can make nothing of it.
+ * Where they differ, it is the answer of one that changes the value.
+ */
 static const char *
 convert_value(const char *type_name, const char *value)
 {
 	HiveType type = hive_type_parse(type_name);
+	const char *converted;
 
-	if (type.kind == HIVE_STRING || type.kind == HIVE_OPAQUE)
+	if (type.kind == HIVE_STRING)
 		return value;
-	return hive_type_respell(type, value);
+	converted = hive_type_respell(type, value);
+	if (type.kind == HIVE_DECIMAL && chars_equal(converted, value))
+		return pad_decimal(value, type.scale);
+	return converted;
 }
 
 const char *
@@ -114,7 +133,7 @@ hiveql_partition_caveat(const TableInfo *table, const char *const *values)
 			return psprintf("Hive and Spark refuse \"%s\" as a value of type %s.",
 							chars_excerpt(value), table->key_types[i]);
 		return psprintf(
-			"Hive and Spark read the %s \"%s\" as \"%s\", which names another partition.",
+			"Hive or Spark reads the %s \"%s\" as \"%s\", which names another partition.",
 			table->key_types[i], chars_excerpt(value), chars_excerpt(converted));
 	}
 	return NULL;

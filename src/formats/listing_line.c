@@ -480,6 +480,17 @@ is_word(const char *field, const char *word)
 }
 
 static bool
+has_field(const char *const *fields, const char *word)
+{
+	for (int i = 0; i < INVENTORY_FIELDS; i++)
+	{
+		if (is_word(fields[i], word))
+			return true;
+	}
+	return false;
+}
+
+static bool
 is_flag(const char *field)
 {
 	return is_word(field, "true") || is_word(field, "false");
@@ -524,7 +535,9 @@ line_parse_inventory(const char *text, Line *line)
 	bool has_versions;
 	char delimiter;
 
-	if (strspn(p, ",;\"" BLANKS) == strlen(p) || has_shape(p, "sep="))
+	/* A spreadsheet's empty row, or its note of the delimiter. */
+	if (strspn(p, ",;\"" BLANKS) == strlen(p) || strcmp(p, "sep=,") == 0 ||
+		strcmp(p, "sep=;") == 0)
 		return LINE_NO_FILE;
 
 	take_span(&p, "\" ");
@@ -546,8 +559,11 @@ line_parse_inventory(const char *text, Line *line)
 		if (*p == delimiter)
 			p++;
 	}
-	if (is_word(fields[0], "Bucket") && is_word(fields[1], "Key"))
-		return LINE_NO_FILE;
+	if (strpbrk(text, DIGITS) == NULL && has_field(fields, "Bucket") &&
+		has_field(fields, "Key"))
+		return is_word(fields[0], "Bucket") && is_word(fields[1], "Key")
+				   ? LINE_NO_FILE
+				   : damaged(line, "The header does not start with Bucket and Key.");
 
 	has_versions = is_flag(fields[3]) && is_flag(fields[4]);
 	if (has_versions && (is_word(fields[3], "false") || is_word(fields[4], "true")))
