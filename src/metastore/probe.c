@@ -160,7 +160,9 @@ metastore_open(const char *schema)
 				errdetail("It has neither of the tables \"DBS\" and \"TBLS\"."),
 				errhint(CHOOSE_METASTORE_HINT " create_metastore() makes a new one."));
 	for (size_t i = 0; i < lengthof(required_tables); i++)
-		require_relation(metastore, required_tables[i]);
+		if (get_rel_relkind(require_relation(metastore, required_tables[i])) !=
+			RELKIND_RELATION)
+			metastore->may_be_remote = true;
 	return metastore;
 }
 

@@ -177,7 +177,7 @@ query_run(Metastore *metastore, const ReadQuery *query, RowHandler handler, void
 	steer_planner(query->planning);
 
 	receiver.dest.receiveSlot = receive_row;
-	receiver.check_encoding = query->planning != PLAN_BY_INDEX;
+	receiver.check_encoding = metastore->may_be_remote;
 	receiver.row_context = AllocSetContextCreate(
 		CurrentMemoryContext, "skewprune metastore row", ALLOCSET_SMALL_SIZES);
 	options.params = makeParamList(query->nargs);

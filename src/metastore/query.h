@@ -15,10 +15,11 @@ struct Metastore
 	MemoryContext context; /* holds all of this */
 	const char *schema;
 	Oid schema_id;
-	bool lower_case;  /* is that how it spells TBLS? */
-	List *guc_levels; /* one for each open bracket, the innermost last */
-	Dict *indexes;	  /* the answers of metastore_has_index() */
-	Dict *plans;	  /* by template */
+	bool lower_case;	/* is that how it spells TBLS? */
+	bool may_be_remote; /* is any table of it not a plain one? */
+	List *guc_levels;	/* one for each open bracket, the innermost last */
+	Dict *indexes;		/* the answers of metastore_has_index() */
+	Dict *plans;		/* by template */
 };
 
 /*

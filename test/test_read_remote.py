@@ -1,0 +1,187 @@
+"""The recipes of docs/remote.md: a hot standby, postgres_fdw and mysql_fdw."""
+import os
+import re
+import socket
+import subprocess
+import time
+
+import psycopg2
+import pytest
+
+import harness
+import metastores
+
+COUNT = 5000
+POSTGRES_RECIPE, MYSQL_RECIPE = re.findall(
+    r"```pgsql\n(.*?)```", (harness.ROOT / "docs" / "remote.md").read_text("utf-8"), re.S)
+
+
+@pytest.fixture(scope="module")
+def source():
+    """The sample warehouse, and in the catalog "big" a table whose ids are far apart."""
+    with harness.database() as session:
+        metastores.load_warehouse(session, version="3.1")
+        metastores.invent_table(session, "t", COUNT, ids="1000 + n * 7919 % 50021",
+                                statistics=False)
+        session.run("""INSERT INTO "CTLGS" VALUES (2, 'big', NULL, '/');
+                       UPDATE "DBS" SET "CTLG_NAME" = 'big' WHERE "NAME" = 'made'""")
+        yield session
+
+
+def follow(recipe, db, **variables):
+    db.psql(*(f"--set={name}={value}" for name, value in variables.items()), script=recipe)
+
+
+def assert_works(db, source, traffic):
+    """traffic(sql) runs a statement and gives the remote's count of queries and of rows."""
+    metastores.assert_reads_as_hive(db, "hive")
+    metastores.assert_filters_as_hive(db, "hive")
+    listing = "SELECT * FROM list_partitions('made', 't', %s, %s, 'hiveql', '%s', 'big')"
+    assert db.rows(listing % ("NULL", "NULL", "hive")) == source.rows(
+        listing % ("NULL", "NULL", "public"))
+
+    # The local collation is not the remote's, and it is the remote's that Hive uses.
+    assert db.column("SELECT list_partition_names('web', 'typed', metastore => 'hive')"
+                     ) == metastores.stored_names(source, 8)
+
+    # A partition has six rows in all.  A query that is stopped early may cost a whole fetch.
+    queries, rows = traffic(listing % ("NULL", "NULL", "hive"))
+    assert 10 < queries < 80 and 6 * COUNT <= rows < 6 * COUNT + 2100
+    assert traffic(listing % ("NULL", "10", "hive"))[1] < 2100
+    assert traffic(listing % ("NULL", "NULL", "hive") + " LIMIT 10")[1] < 2300
+    assert traffic(listing % ("'dt = \"2000-02-03\"'", "NULL", "hive"))[1] < 400
+    assert traffic(listing % ("'country = \"AB\"'", "NULL", "hive"))[1] < 700
+
+
+def test_postgres_fdw(source):
+    def traffic(sql):
+        """The remote logs the queries that it is sent, and they are run again to count rows."""
+        start = log.stat().st_size
+        db.run(sql)
+        cursors = re.split(r"DECLARE c\d+ CURSOR FOR\s+", log.read_bytes()[start:].decode())[1:]
+        return len(cursors), sum(
+            min(len(source.rows(cursor.splitlines()[0])),
+                sum(map(int, re.findall(r"FETCH (\d+)", cursor)))) for cursor in cursors)
+
+    log = harness.SANDBOX / "data" / "server.log"
+    with harness.database(metastores.ICU) as db:
+        follow(POSTGRES_RECIPE, db, host="127.0.0.1", port=source.port, database=source.dbname,
+               user="postgres", password=os.environ["PGPASSWORD"])
+        db.run("ALTER SERVER hive OPTIONS (ADD options '-c log_statement=all')")
+        assert_works(db, source, traffic)
+
+
+class MariaDB:
+    """A throwaway server on a loopback port."""
+
+    def __init__(self):
+        self.directory = harness.SANDBOX / harness.unique("mariadb")
+        self.socket = self.directory / "socket"
+        options = ["--no-defaults", f"--datadir={self.directory}", "--lower-case-table-names=1",
+                   "--innodb-log-file-size=8M", "--innodb-flush-log-at-trx-commit=0",
+                   *(["--user=root"] if os.geteuid() == 0 else [])]
+        subprocess.run(["mariadb-install-db", *options, "--skip-test-db",
+                        "--auth-root-authentication-method=socket"],
+                       check=True, capture_output=True)
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.process = subprocess.Popen(
+            ["/usr/sbin/mariadbd", *options, "--bind-address=127.0.0.1", f"--port={self.port}",
+             f"--socket={self.socket}", "--skip-name-resolve", "--character-set-server=utf8mb4"],
+            stderr=subprocess.DEVNULL)
+
+    def __enter__(self):
+        while not self.socket.exists():
+            assert self.process.poll() is None, "MariaDB did not start"
+            time.sleep(0.05)
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
+
+    def run(self, sql):
+        done = subprocess.run(["mariadb", "--no-defaults", f"--socket={self.socket}", "-N",
+                               "--default-character-set=utf8mb4"],
+                              input=sql, capture_output=True, encoding="utf-8")
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+
+def mysql_type(column, postgres_type):
+    if postgres_type in ("bigint", "integer"):
+        return "bigint" if "_ID" in column else "int"
+    return {"boolean": "bit(1)", "text": "mediumtext", "character varying(4000)": "text"}.get(
+        postgres_type, postgres_type)
+
+
+def mysql_literal(value):
+    if isinstance(value, str):
+        return f"_utf8mb4 x'{value.encode().hex()}'"
+    return "NULL" if value is None else str(int(value))
+
+
+def copy_to_mysql(source, mysql):
+    script = ["CREATE DATABASE metastore COLLATE utf8mb4_bin; USE metastore"]
+    for table in metastores.TABLES:
+        columns = source.rows("""SELECT attname, format_type(atttypid, atttypmod) FROM pg_attribute
+                                 WHERE attrelid = %s::regclass AND attnum > 0 ORDER BY attnum""",
+                              f'"{table}"')
+        script.append(f"CREATE TABLE {table} (" + ", ".join(
+            f"`{name}` {mysql_type(name, kind)}" for name, kind in columns)
+            + f", KEY (`{columns[0][0]}`))")
+        script.append(f"INSERT INTO {table} VALUES " + ", ".join(
+            "(" + ", ".join(map(mysql_literal, row)) + ")"
+            for row in source.rows(f'TABLE "{table}"')))
+    mysql.run(";\n".join(script))
+
+
+def test_mysql_fdw(source):
+    def traffic(sql):
+        mysql.run("SET GLOBAL log_output = 'TABLE', general_log = 1; TRUNCATE mysql.general_log")
+        db.run(sql)
+        queries = mysql.run("SET GLOBAL general_log = 0; SELECT argument FROM mysql.general_log"
+                            " WHERE command_type = 'Execute'").splitlines()
+        return len(queries), len(mysql.run(";".join(queries)).splitlines())
+
+    if not source.rows("SELECT 1 FROM pg_available_extensions WHERE name = 'mysql_fdw'"):
+        pytest.skip("this server has no mysql_fdw")
+    password = harness.unique("secret")
+    with MariaDB() as mysql, harness.database(metastores.ICU) as db:
+        copy_to_mysql(source, mysql)
+        mysql.run(f"GRANT SELECT ON metastore.* TO reader@'127.0.0.1' IDENTIFIED BY '{password}'")
+        follow(MYSQL_RECIPE, db, host="127.0.0.1", port=mysql.port, database="metastore",
+               user="reader", password=password)
+        assert db.value('SELECT pg_typeof("IS_COMPRESSED")::text FROM hive.sds LIMIT 1') == "bit"
+        assert_works(db, source, traffic)
+
+        with db.another() as session, pytest.raises(psycopg2.errors.CharacterNotInRepertoire):
+            session.run("""ALTER SERVER hive OPTIONS (SET character_set 'latin1');
+                           SELECT table_spec('web', 'typed', metastore => 'hive')""")
+
+        # With no snapshot, a listing can lose its place.  It must say so.
+        db.run("""BEGIN; DECLARE c CURSOR FOR
+                  SELECT list_partition_names('made', 't', NULL, NULL, 'hiveql', 'hive', 'big')""")
+        last = db.column("FETCH 1024 FROM c")[-1]
+        mysql.run(f"DELETE FROM metastore.partitions WHERE PART_NAME = '{last}'")
+        with pytest.raises(psycopg2.errors.SerializationFailure):
+            db.run("FETCH ALL FROM c")
+
+
+def test_hot_standby():
+    with harness.Cluster() as primary, harness.Cluster() as standby:
+        primary.init()
+        primary.start()
+        with harness.Session(port=primary.port) as db:
+            db.run("CREATE EXTENSION skewprune")
+            metastores.load_warehouse(db)
+            db.run("CREATE ROLE reader; GRANT SELECT ON ALL TABLES IN SCHEMA public TO reader")
+        primary.stop("fast")
+        subprocess.run(["cp", "-a", primary.directory, standby.directory], check=True)
+        (standby.directory / "standby.signal").touch()
+        standby.start()
+        with harness.Session(port=standby.port) as db:
+            db.run("SET ROLE reader")
+            assert db.value("SELECT pg_is_in_recovery()")
+            metastores.assert_reads_as_hive(db, "public")
+            metastores.assert_filters_as_hive(db, "public")
