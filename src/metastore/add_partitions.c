@@ -303,26 +303,18 @@ read_chunk(Adder *adder, int limit)
 /*
  * Looks up the chunk's names, and returns how many were not known to exist.
  * Without if_not_exists, the first is an error.
- *
- * Each name must be one probe of the unique index, whatever the statistics
- * say.  Where that index begins with the name there is another on TBL_ID alone,
- * which looks as good while the table has few partitions.  A range that the
- * planner cannot see into makes it look worse.
  */
 static int
 mark_existing(Adder *adder, Chunk *chunk)
 {
-	Metastore *metastore = adder->writer.metastore;
 	MemoryContext caller = CurrentMemoryContext;
 	char *sql = metastore_sql(
-		metastore,
+		adder->writer.metastore,
 		psprintf("SELECT u.n FROM unnest($2) WITH ORDINALITY AS u (name, n)"
 				 " WHERE EXISTS (SELECT FROM {PARTITIONS}"
-				 "  WHERE {PARTITIONS.PART_NAME} = u.name AND {PARTITIONS.TBL_ID} %s"
-				 "  OFFSET 0)",
-				 metastore_has_index(metastore, "PARTITIONS", "PART_NAME", "TBL_ID")
-					 ? "BETWEEN (SELECT $1) AND (SELECT $1)"
-					 : "= $1"));
+				 "  WHERE {PARTITIONS.PART_NAME} = u.name AND %s OFFSET 0)",
+				 writer_owner_condition(&adder->writer, "PARTITIONS", "PART_NAME",
+										"TBL_ID")));
 	Datum *names = palloc(sizeof(Datum) * chunk->count);
 	Oid types[] = {INT8OID, TEXTARRAYOID};
 	Datum values[] = {Int64GetDatum(adder->table_id), 0};

@@ -130,10 +130,11 @@ find_database(Writer *writer, NewTable *table)
 
 	table->db_id = writer_result(0);
 	refuse_remote_database(writer, table->db_id, info->db_name);
-	if (writer_execute(writer,
-					   "SELECT FROM {TBLS}"
-					   " WHERE {TBLS.DB_ID} = $1 AND {TBLS.TBL_NAME} = $2",
-					   table->db_id, info->table_name, NULL) > 0)
+	if (writer_execute(
+			writer,
+			psprintf("SELECT FROM {TBLS} WHERE {TBLS.TBL_NAME} = $2 AND %s",
+					 writer_owner_condition(writer, "TBLS", "TBL_NAME", "DB_ID")),
+			table->db_id, info->table_name, NULL) > 0)
 		ereport(ERROR, errcode(ERRCODE_DUPLICATE_TABLE),
 				errmsg("table \"%s\" already exists in metastore \"%s\"",
 					   table_info_label(info), metastore_schema(writer->metastore)),

@@ -130,6 +130,22 @@ writer_result(uint64 row)
 	return DatumGetInt64(value);
 }
 
+/*
+ * A lookup must be one probe of the unique index, whatever the statistics say.
+ * Where that index begins with the name, there is another on the owner alone,
+ * which looks as good while the owner has few rows.  A range that the planner
+ * cannot see into makes it look worse.
+ */
+char *
+writer_owner_condition(Writer *writer, const char *table, const char *name,
+					   const char *owner)
+{
+	return psprintf("{%s.%s} %s", table, owner,
+					metastore_has_index(writer->metastore, table, name, owner)
+						? "BETWEEN (SELECT $1) AND (SELECT $1)"
+						: "= $1");
+}
+
 /* Lasts until metastore_disconnect(). */
 static void
 set_locally(const char *name, const char *value)

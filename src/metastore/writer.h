@@ -38,6 +38,13 @@ extern uint64 writer_execute(Writer *writer, const char *template, int64 number,
 extern int64 writer_result(uint64 row);
 
 /*
+ * A template for "the column owner equals $1", to go beside an equality on the
+ * column name.  The two must make up a unique key of the table.
+ */
+extern char *writer_owner_condition(Writer *writer, const char *table, const char *name,
+									const char *owner);
+
+/*
  * refuse.c: what cannot be written safely
  */
 
