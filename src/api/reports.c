@@ -1,0 +1,281 @@
+/*
+ * reports.c
+ *	  The SQL functions that report on a metastore.
+ */
+#include "postgres.h"
+
+#include "api/args.h"
+#include "api/metastore_arg.h"
+#include "api/spec_migrate.h"
+#include "base/lazy.h"
+#include "metastore/report.h"
+
+PG_FUNCTION_INFO_V1(skewprune_relocation_plan);
+PG_FUNCTION_INFO_V1(skewprune_table_report);
+PG_FUNCTION_INFO_V1(skewprune_partition_report);
+PG_FUNCTION_INFO_V1(skewprune_check_tables);
+
+/* A stream of rows about many tables. */
+typedef struct WalkRows
+{
+	RowStream stream;
+	Walk walk;
+	PartitionFields fields; /* for table_report */
+	Relocation *relocation;
+	Checker *checker;
+	List *pending; /* rows that either of those has found */
+	int position;
+} WalkRows;
+
+typedef struct PartitionReportRows
+{
+	RowStream stream;
+	PartitionSource *source;
+	PartitionFields fields;
+} PartitionReportRows;
+
+/* The fields that each column needs. */
+static const PartitionFields table_report_fields[] = {
+	[5] = PARTITION_STORAGE, [6] = PARTITION_LOCATION,
+	[7] = PARTITION_STORAGE, [8] = PARTITION_PARAMS,
+	[9] = PARTITION_PARAMS,	 [10] = PARTITION_PARAMS,
+	[11] = PARTITION_PARAMS, [12] = PARTITION_PARAMS,
+	[13] = PARTITION_PARAMS, [14] = PARTITION_PARAMS | PARTITION_TIMES,
+};
+static const PartitionFields partition_report_fields[] = {
+	[1] = PARTITION_VALUES,
+	[2] = PARTITION_LOCATION,
+	[3] = PARTITION_STORAGE,
+	[4] = PARTITION_PARAMS,
+	[5] = PARTITION_PARAMS,
+	[6] = PARTITION_PARAMS,
+	[7] = PARTITION_PARAMS | PARTITION_TIMES,
+};
+
+static PartitionFields
+fields_for(ColumnSet wanted, const PartitionFields *needs, int ncolumns)
+{
+	PartitionFields fields = PARTITION_NAME_ONLY;
+
+	for (int i = 0; i < ncolumns; i++)
+	{
+		if (wanted & COLUMN_BIT(i))
+			fields |= needs[i];
+	}
+	return fields;
+}
+
+/* Arguments n and n + 1 are metastore and catalog_name. */
+static void
+begin_walk(Walk *walk, FunctionCallInfo fcinfo, int n, const char *db_name,
+		   const char *table_name, TableDetail detail)
+{
+	const char *catalog_name = arg_text_or_null(fcinfo, n + 1);
+
+	walk_begin(walk, arg_metastore(fcinfo, n),
+			   catalog_name != NULL ? catalog_name : DEFAULT_CATALOG, db_name,
+			   table_name, detail);
+}
+
+static void
+row_set_statistic(Datum *values, bool *nulls, int column, int64 statistic)
+{
+	values[column] = Int64GetDatum(statistic);
+	nulls[column] = statistic == NO_STATISTIC;
+}
+
+static void
+row_set_numeric(Datum *values, bool *nulls, int column, Numeric number)
+{
+	values[column] = NumericGetDatum(number);
+	nulls[column] = number == NULL;
+}
+
+/* The next pending row, or NULL at the end. */
+static const void *
+next_pending(WalkRows *rows)
+{
+	if (rows->position == list_length(rows->pending))
+	{
+		rows->pending = rows->checker != NULL ? checker_next(rows->checker)
+											  : relocation_next(rows->relocation);
+		rows->position = 0;
+	}
+	return rows->pending != NIL ? list_nth(rows->pending, rows->position++) : NULL;
+}
+
+static bool
+next_move(RowStream *stream, Datum *values, bool *nulls)
+{
+	const Move *move = next_pending((WalkRows *) stream);
+
+	if (move == NULL)
+		return false;
+	row_set_text(values, nulls, 0, move->kind);
+	row_set_text(values, nulls, 1, move->db_name);
+	row_set_text(values, nulls, 2, move->table_name);
+	row_set_text(values, nulls, 3, move->partition_name);
+	row_set_text(values, nulls, 4, move->old_location);
+	row_set_text(values, nulls, 5, move->new_location);
+	row_set_text(values, nulls, 6, move->statement);
+	row_set_text(values, nulls, 7, move->undo);
+	return true;
+}
+
+static RowStream *
+open_relocation_plan(FunctionCallInfo fcinfo, ColumnSet wanted)
+{
+	WalkRows *rows = palloc0(sizeof(WalkRows));
+	const char *old_prefix = arg_prefix(fcinfo, 0, "old_prefix");
+	const char *new_prefix = arg_prefix(fcinfo, 1, "new_prefix");
+
+	begin_walk(&rows->walk, fcinfo, 3, arg_text_or_null(fcinfo, 2), NULL, TABLE_WHOLE);
+	rows->relocation = relocation_create(&rows->walk, old_prefix, new_prefix);
+	rows->stream.next = next_move;
+	return &rows->stream;
+}
+
+Datum
+skewprune_relocation_plan(PG_FUNCTION_ARGS)
+{
+	return lazy_rows(fcinfo, open_relocation_plan);
+}
+
+static bool
+next_table_report(RowStream *stream, Datum *values, bool *nulls)
+{
+	WalkRows *rows = (WalkRows *) stream;
+	const MetastoreTable *table;
+	TableSummary summary;
+
+	if (!walk_next_table(&rows->walk))
+		return false;
+	table = rows->walk.table;
+	summary = statistics_of_table(&rows->walk, rows->fields);
+
+	row_set_text(values, nulls, 0, table->info.db_name);
+	row_set_text(values, nulls, 1, table->info.table_name);
+	row_set_text(values, nulls, 2, table->table_type);
+	row_set_text(values, nulls, 3, table->info.root);
+	values[4] = Int64GetDatum(summary.partitions);
+	values[5] = Int32GetDatum((int32) summary.descriptors);
+	values[6] = Int64GetDatum(summary.outside_root);
+	values[7] = Int64GetDatum(summary.list_bucketed);
+	values[8] = Int64GetDatum(summary.without_statistics);
+	row_set_statistic(values, nulls, 9, summary.files);
+	row_set_numeric(values, nulls, 10, summary.rows);
+	row_set_numeric(values, nulls, 11, summary.bytes);
+	row_set_statistic(values, nulls, 12, summary.largest_bytes);
+	row_set_statistic(values, nulls, 13, summary.median_bytes);
+	row_set_time(values, nulls, 14, summary.last_change);
+	return true;
+}
+
+static RowStream *
+open_table_report(FunctionCallInfo fcinfo, ColumnSet wanted)
+{
+	WalkRows *rows = palloc0(sizeof(WalkRows));
+
+	begin_walk(&rows->walk, fcinfo, 1, arg_text_or_null(fcinfo, 0), NULL,
+			   TABLE_SUMMARY);
+	rows->fields =
+		fields_for(wanted, table_report_fields, lengthof(table_report_fields));
+	rows->stream.next = next_table_report;
+	return &rows->stream;
+}
+
+Datum
+skewprune_table_report(PG_FUNCTION_ARGS)
+{
+	return lazy_rows(fcinfo, open_table_report);
+}
+
+static bool
+next_partition_report(RowStream *stream, Datum *values, bool *nulls)
+{
+	PartitionReportRows *rows = (PartitionReportRows *) stream;
+	const Partition *partition = rows->source->next(rows->source);
+
+	if (partition == NULL)
+		return false;
+	row_set_text(values, nulls, 0, partition->name);
+	if (rows->fields & PARTITION_VALUES)
+		values[1] = strings_to_array(partition->values, rows->source->table->nkeys);
+	if (rows->fields & PARTITION_LOCATION)
+		row_set_text(values, nulls, 2, partition->location);
+	if (rows->fields & PARTITION_STORAGE)
+		row_set_text(values, nulls, 3, statistics_format_name(partition->storage));
+	if (rows->fields & PARTITION_PARAMS)
+	{
+		Statistics statistics =
+			statistics_read(partition->params, partition->create_time);
+
+		row_set_statistic(values, nulls, 4, statistics.files);
+		row_set_statistic(values, nulls, 5, statistics.rows);
+		row_set_statistic(values, nulls, 6, statistics.bytes);
+		row_set_time(values, nulls, 7, statistics.last_change);
+	}
+	return true;
+}
+
+static RowStream *
+open_partition_report(FunctionCallInfo fcinfo, ColumnSet wanted)
+{
+	PartitionReportRows *rows = palloc0(sizeof(PartitionReportRows));
+	const char *db_name = arg_text(fcinfo, 0, "db_name");
+	const char *table_name = arg_text(fcinfo, 1, "table_name");
+	Walk walk;
+	Predicate *filter;
+
+	begin_walk(&walk, fcinfo, 3, db_name, table_name, TABLE_KEYS);
+	walk_next_table(&walk);
+	filter = predicate_compile_filter(arg_text_or_null(fcinfo, 2), DIALECT_HIVEQL,
+									  &walk.table->info);
+	rows->fields =
+		fields_for(wanted, partition_report_fields, lengthof(partition_report_fields));
+	rows->source =
+		metastore_scan_partitions(walk.metastore, walk.table, filter,
+								  rows->fields | PARTITION_EVEN_IF_DAMAGED, -1);
+	rows->stream.next = next_partition_report;
+	return &rows->stream;
+}
+
+Datum
+skewprune_partition_report(PG_FUNCTION_ARGS)
+{
+	return lazy_rows(fcinfo, open_partition_report);
+}
+
+static bool
+next_problem(RowStream *stream, Datum *values, bool *nulls)
+{
+	WalkRows *rows = (WalkRows *) stream;
+	const Problem *problem = next_pending(rows);
+
+	if (problem == NULL)
+		return false;
+	row_set_text(values, nulls, 0, rows->walk.table->info.db_name);
+	row_set_text(values, nulls, 1, rows->walk.table->info.table_name);
+	row_set_text(values, nulls, 2, problem->partition_name);
+	row_set_text(values, nulls, 3, problem->code);
+	row_set_text(values, nulls, 4, problem->detail);
+	return true;
+}
+
+static RowStream *
+open_check_tables(FunctionCallInfo fcinfo, ColumnSet wanted)
+{
+	WalkRows *rows = palloc0(sizeof(WalkRows));
+
+	begin_walk(&rows->walk, fcinfo, 2, arg_text_or_null(fcinfo, 0),
+			   arg_text_or_null(fcinfo, 1), TABLE_WHOLE);
+	rows->checker = checker_create(&rows->walk);
+	rows->stream.next = next_problem;
+	return &rows->stream;
+}
+
+Datum
+skewprune_check_tables(PG_FUNCTION_ARGS)
+{
+	return lazy_rows(fcinfo, open_check_tables);
+}

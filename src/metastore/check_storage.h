@@ -1,0 +1,14 @@
+/*
+ * check_storage.h
+ *	  The problems that show in one storage descriptor.
+ */
+#ifndef SKEWPRUNE_CHECK_STORAGE_H
+#define SKEWPRUNE_CHECK_STORAGE_H
+
+#include "metastore/report.h"
+
+/* Each returns a list of Problems that name no partition. */
+extern List *check_table_storage(const TableInfo *table);
+extern List *check_partition_storage(const TableInfo *table, const Storage *storage);
+
+#endif /* SKEWPRUNE_CHECK_STORAGE_H */
