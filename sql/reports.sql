@@ -90,8 +90,9 @@ CALL pg_temp.make('ints', '{"1": {}, "01": {}, "02": {}, "x": {}, "99999999999":
 CALL pg_temp.make('dates', '{"2030-1-2": {}, "2030-01-2": {}, "2030-01-03": {}, "soon": {}}', 'date');
 CALL pg_temp.make('strings', '{"1": {}, "01": {}, "x": {}}', 'string');
 CALL pg_temp.make('short', '{"ab": {}, "xyz": {}}', 'varchar(2)');
+CALL pg_temp.make('padded', '{"a": {}, "b  ": {}, "xyz": {}}', 'char(2)');
 SELECT table_name, partition_name, problem, detail FROM check_tables('t')
-WHERE table_name IN ('ints', 'dates', 'strings', 'short');
+WHERE table_name IN ('ints', 'dates', 'strings', 'short', 'padded');
 
 CREATE FUNCTION pg_temp.skew(declared text, map text) RETURNS jsonb
 RETURN format('{"storedAsSubDirectories": true, "skewedInfo": {"skewedColNames": ["shop"],

@@ -224,18 +224,16 @@ open_partition_report(FunctionCallInfo fcinfo, ColumnSet wanted)
 	PartitionReportRows *rows = palloc0(sizeof(PartitionReportRows));
 	const char *db_name = arg_text(fcinfo, 0, "db_name");
 	const char *table_name = arg_text(fcinfo, 1, "table_name");
-	Walk walk;
-	Predicate *filter;
+	Metastore *metastore = arg_metastore(fcinfo, 3);
+	MetastoreTable *table = metastore_sole_table(metastore_select_tables(
+		metastore, arg_text_or_null(fcinfo, 4), db_name, table_name, TABLE_KEYS));
+	Predicate *filter = predicate_compile_filter(arg_text_or_null(fcinfo, 2),
+												 DIALECT_HIVEQL, &table->info);
 
-	begin_walk(&walk, fcinfo, 3, db_name, table_name, TABLE_KEYS);
-	walk_next_table(&walk);
-	filter = predicate_compile_filter(arg_text_or_null(fcinfo, 2), DIALECT_HIVEQL,
-									  &walk.table->info);
 	rows->fields =
 		fields_for(wanted, partition_report_fields, lengthof(partition_report_fields));
-	rows->source =
-		metastore_scan_partitions(walk.metastore, walk.table, filter,
-								  rows->fields | PARTITION_EVEN_IF_DAMAGED, -1);
+	rows->source = metastore_scan_partitions(
+		metastore, table, filter, rows->fields | PARTITION_EVEN_IF_DAMAGED, -1);
 	rows->stream.next = next_partition_report;
 	return &rows->stream;
 }

@@ -190,6 +190,15 @@ check_location(Checker *checker, const Partition *partition)
 			psprintf("It lies at \"%s\", outside the table's \"%s\".", location, root));
 }
 
+/* Hive cuts text down to its type's length.  Only spaces may go unmissed. */
+static bool
+is_cut_short(HiveTypeKind kind, const char *value, const char *spelling)
+{
+	const char *rest = value + Min(strlen(spelling), strlen(value));
+
+	return hive_is_text(kind) && rest[strspn(rest, " ")] != '\0';
+}
+
 static void
 check_values(Checker *checker, const Partition *partition)
 {
@@ -210,9 +219,7 @@ check_values(Checker *checker, const Partition *partition)
 					   census_fingerprint(i, spelling, (int) strlen(spelling)),
 					   census_fingerprint(i, value, (int) strlen(value)));
 
-		/* Hive cuts a value down to its type's length. */
-		if (!reported && (spelling == NULL ||
-						  (kind == HIVE_VARCHAR && strlen(spelling) < strlen(value))))
+		if (!reported && (spelling == NULL || is_cut_short(kind, value, spelling)))
 		{
 			add_problem(checker, partition->name, "invalid_value",
 						psprintf("Its value \"%s\" for key \"%s\" is not of type %s.",

@@ -5,6 +5,7 @@
 CREATE FUNCTION create_metastore(metastore text, hive_version text DEFAULT '4.0') RETURNS void
     LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE
     SET search_path = pg_catalog, pg_temp
+    SET standard_conforming_strings = on
 AS $$
 DECLARE
     -- Each table follows those that it refers to.  Under its name stand its
