@@ -287,6 +287,11 @@ def test_many_tables(db):
         INSERT INTO "TABLE_PARAMS" SELECT n, 'n', n FROM generate_series(1, 5000) n""")
     assert db.rows("SELECT db_name, table_name, parameters FROM list_tables(metastore => 'many')"
                    ) == sorted((f"d{n % 7}", f"t{n}", {"n": str(n)}) for n in range(1, 5001))
+    with db.another() as session:
+        session.run("""BEGIN; SELECT table_template('d' || n % 7, 't' || n, 'many')
+                       FROM generate_series(1, 100) n""")
+        assert session.value("""SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables
+                                WHERE relid = 'many."TBLS"'::regclass""") < 500
 
 
 def test_too_many_keys(db):

@@ -99,11 +99,10 @@ assemble_values(PartitionScan *scan, Rows rows)
 	return NULL;
 }
 
-/* Hive's times have 32 bits, and it reads a negative one as it stands. */
 static int64
 stored_time(int64 seconds)
 {
-	return seconds >= PG_INT32_MIN && seconds <= PG_UINT32_MAX ? seconds : 0;
+	return seconds != NULL_NUMBER ? seconds : 0;
 }
 
 static void

@@ -100,13 +100,12 @@ struct Roster
 	bool crowded;	  /* is the index large, with the name first? */
 	int64 small_rows; /* if positive, first try a sweep of this many rows */
 	bool may_sweep;	  /* is a sweep for the filter's sake yet to be tried? */
-	bool has_last_name;
-	StringInfoData last_name;
 
-	/* A replay. */
-	bool has_last_id;
-	bool skipping;
-	int64 last_id;
+	/* The row at which the last page ended. */
+	bool has_last;
+	StringInfoData last_name;
+	int64 last_id; /* in a replay */
+	bool skipping; /* has a replay yet to reach it? */
 };
 
 /*
@@ -303,30 +302,39 @@ run_to_end(Roster *roster, const ReadQuery *query, RowHandler handler)
 	return !roster->stopped;
 }
 
+static void
+stop_at(Roster *roster, const char *name, int length)
+{
+	resetStringInfo(&roster->last_name);
+	appendBinaryStringInfo(&roster->last_name, name, length);
+	roster->has_last = true;
+	roster->stopped = true;
+}
+
+static bool
+is_last_name(const Roster *roster, const char *name, int length)
+{
+	return roster->has_last && name != NULL && length == roster->last_name.len &&
+		   memcmp(name, roster->last_name.data, length) == 0;
+}
+
 static bool
 handle_walked_row(TupleTableSlot *row, void *state)
 {
 	Roster *roster = state;
-	StringInfo last = &roster->last_name;
 	int length;
 	const char *name = query_text(row, 0, &length);
 	NameVerdict verdict;
 
 	/* The query starts at the row with which the last page ended. */
-	if (roster->examined == 0 && roster->has_last_name && name != NULL &&
-		length == last->len && memcmp(name, last->data, length) == 0)
+	if (roster->examined == 0 && is_last_name(roster, name, length))
 		return true;
 
 	verdict = judge_name(roster, name, length);
 	if (verdict != NAME_REJECTED)
 		add_entry(roster, row, name, length, verdict);
 	if (roster->examined >= roster->quota && name != NULL)
-	{
-		resetStringInfo(last);
-		appendBinaryStringInfo(last, name, length);
-		roster->has_last_name = true;
-		roster->stopped = true;
-	}
+		stop_at(roster, name, length);
 	roster->stopped |= roster->count >= roster->wanted;
 	return !roster->stopped;
 }
@@ -361,7 +369,7 @@ walk_range(Roster *roster, const char *low, const char *high)
 static bool
 walk(Roster *roster)
 {
-	const char *last = roster->has_last_name ? roster->last_name.data : NULL;
+	const char *last = roster->has_last ? roster->last_name.data : NULL;
 
 	if (roster->ranges == NIL)
 	{
@@ -410,7 +418,7 @@ handle_swept_row(TupleTableSlot *row, void *state)
 	NameVerdict verdict = judge_name(roster, name, length);
 
 	if (verdict != NAME_REJECTED &&
-		(name == NULL || !roster->has_last_name ||
+		(name == NULL || !roster->has_last ||
 		 compare_names(roster, name, length, roster->last_name.data) > 0))
 		add_entry(roster, row, name, length, verdict);
 	roster->stopped =
@@ -473,7 +481,8 @@ handle_replayed_row(TupleTableSlot *row, void *state)
 
 	if (roster->skipping)
 	{
-		roster->skipping = query_number(row, 1) != roster->last_id;
+		roster->skipping = query_number(row, 1) != roster->last_id ||
+						   (name != NULL && !is_last_name(roster, name, length));
 		return true;
 	}
 	verdict = judge_name(roster, name, length);
@@ -482,8 +491,7 @@ handle_replayed_row(TupleTableSlot *row, void *state)
 	if (roster->count >= roster->quota || roster->page.len >= MAX_REPLAY_BYTES)
 	{
 		roster->last_id = query_number(row, 1);
-		roster->has_last_id = true;
-		roster->stopped = true;
+		stop_at(roster, name != NULL ? name : "", length);
 	}
 	return !roster->stopped;
 }
@@ -503,16 +511,16 @@ replay(Roster *roster)
 	if (roster->filtered && OidIsValid(roster->collation) &&
 		get_collation_isdeterministic(roster->collation))
 		condition = name_filter_condition(roster->names, NAME_COLUMN);
-	roster->skipping = roster->has_last_id;
+	roster->skipping = roster->has_last;
 	roster->quota =
-		Min(roster->wanted, roster->has_last_id ? PG_INT64_MAX : FIRST_REPLAY_ROWS);
+		Min(roster->wanted, roster->has_last ? PG_INT64_MAX : FIRST_REPLAY_ROWS);
 
 	initStringInfo(&sql);
 	appendStringInfo(&sql, "%s AND %s ORDER BY " NAME_COLUMN ", " ID_COLUMN,
 					 select_table_rows(Max(roster->numbers, 1),
 									   psprintf(INT64_FORMAT, roster->table_id)),
 					 condition != NULL ? condition : "true");
-	if (!roster->filtered && !roster->has_last_id)
+	if (!roster->filtered && !roster->has_last)
 		appendStringInfo(&sql, " LIMIT " INT64_FORMAT, roster->quota);
 	query.template = sql.data;
 	complete = run_to_end(roster, &query, handle_replayed_row);

@@ -23,6 +23,10 @@ static const FetchTarget keys_target = {
 	{{"INTEGER_IDX", CELL_NUMBER}, {"PKEY_NAME", CELL_TEXT}, {"PKEY_TYPE", CELL_TEXT}},
 };
 
+#define SELECT_TABLES \
+	"SELECT {TBLS.TBL_ID}, {TBLS.DB_ID}, {TBLS.SD_ID}, {TBLS.TBL_NAME}," \
+	" {TBLS.TBL_TYPE} FROM {TBLS}"
+
 /* One row of TBLS. */
 typedef struct TableEntry
 {
@@ -161,23 +165,39 @@ compare_entries(const ListCell *a, const ListCell *b)
 	return order != 0 ? order : strcmp(x->name, y->name);
 }
 
+/*
+ * Without statistics the planner would as soon take the index on DB_ID alone,
+ * which the schemas that put the name first also have.  Only the unique index
+ * can serve the second form of the query.
+ */
+static void
+find_table_by_index(TableScan *scan, int64 db_id)
+{
+	const char *condition;
+
+	if (!metastore_has_index(scan->metastore, "TBLS", "TBL_NAME", "DB_ID"))
+		condition = psprintf("{TBLS.TBL_NAME} = '%s' AND {TBLS.DB_ID} = " INT64_FORMAT,
+							 scan->table_name, db_id);
+	else
+		condition = psprintf("({TBLS.TBL_NAME}, {TBLS.DB_ID}) >= ('%s', " INT64_FORMAT
+							 ") ORDER BY {TBLS.TBL_NAME}, {TBLS.DB_ID} LIMIT 1",
+							 scan->table_name, db_id);
+	run_search(scan, psprintf(SELECT_TABLES " WHERE %s", condition), handle_table);
+}
+
 static void
 find_tables(TableScan *scan)
 {
-	const char *select = "SELECT {TBLS.TBL_ID}, {TBLS.DB_ID}, {TBLS.SD_ID},"
-						 " {TBLS.TBL_NAME}, {TBLS.TBL_TYPE} FROM {TBLS}";
+	const char *select = SELECT_TABLES;
 
 	if (dict_count(scan->databases) == 1)
 	{
 		int64 db_id;
 
 		memcpy(&db_id, dict_key(scan->databases, 0, NULL), sizeof(db_id));
-		select = psprintf("%s WHERE {TBLS.DB_ID} = " INT64_FORMAT, select, db_id);
+		select = psprintf(SELECT_TABLES " WHERE {TBLS.DB_ID} = " INT64_FORMAT, db_id);
 		if (is_plain_name(scan->table_name))
-			run_search(
-				scan,
-				psprintf("%s AND {TBLS.TBL_NAME} = '%s'", select, scan->table_name),
-				handle_table);
+			find_table_by_index(scan, db_id);
 	}
 	if (scan->entries == NIL)
 		run_search(scan, select, handle_table);
