@@ -24,6 +24,9 @@
 /* Decoded descriptors are all forgotten when they take more than this. */
 #define DESCRIPTOR_CACHE_SIZE (8 * 1024 * 1024)
 
+/* An estimate filters at most this many blocks. */
+#define SAMPLE_BLOCKS 16
+
 /* A key that the filter looks at. */
 typedef struct FilterKey
 {
@@ -33,6 +36,14 @@ typedef struct FilterKey
 	bool *possible; /* by code, in the current block */
 	const TextColumn *column;
 } FilterKey;
+
+/* Where the current block's keys, or its details, lie in their region. */
+typedef struct BlockPart
+{
+	uint64 start;
+	uint64 end;
+	SpecWindow window;
+} BlockPart;
 
 typedef struct SpecScan
 {
@@ -48,13 +59,10 @@ typedef struct SpecScan
 	bool verdict;
 
 	SpecWindow index_window;
-	SpecWindow keys_window;
-	SpecWindow details_window;
 	ByteReader index;
-	int rows_left;		/* in the blocks after the current one */
-	uint64 keys_end;	/* of the current block, within their region */
-	uint64 details_end; /* likewise */
-	uint64 details_size;
+	int rows_left; /* in the blocks after the current one */
+	BlockPart keys;
+	BlockPart details;
 
 	MemoryContext block_context;
 	Block *block;
@@ -173,55 +181,79 @@ row_is_selected(SpecScan *scan, int row)
 }
 
 static void
+read_extent(ByteReader *index, BlockPart *part)
+{
+	part->start = part->end;
+	part->end += bytes_read_index(index, MaxAllocSize);
+}
+
+static ByteReader
+fetch_part(const SpecScan *scan, BlockPart *part, SpecRegion region)
+{
+	return spec_read(scan->spec, &part->window, region, part->start,
+					 part->end - part->start);
+}
+
+static void
 check_end(const SpecScan *scan)
 {
 	const int *sizes = scan->spec->head.region_sizes;
 
 	bytes_expect_end(&scan->index);
-	if (scan->keys_end != (uint64) sizes[REGION_KEYS] ||
-		scan->details_end != (uint64) sizes[REGION_DETAILS])
+	if (scan->keys.end != (uint64) sizes[REGION_KEYS] ||
+		scan->details.end != (uint64) sizes[REGION_DETAILS])
 		spec_invalid("The blocks do not fill their regions.");
 }
 
-/* Opens the next block that may have a selected row. */
+/* Moves through the index to the next block whose bounds suit the filter. */
 static bool
-next_block(SpecScan *scan)
+next_candidate(SpecScan *scan)
 {
 	while (scan->rows_left > 0)
 	{
-		int nrows =
-			bytes_read_index(&scan->index, Min(scan->rows_left, BLOCK_MAX_ROWS) + 1);
-		bool may_select = read_bounds(scan);
-		uint64 keys_size = bytes_read_index(&scan->index, MaxAllocSize);
-		MemoryContext caller;
+		bool may_select;
 
 		CHECK_FOR_INTERRUPTS();
-		if (nrows == 0)
+		scan->nrows =
+			bytes_read_index(&scan->index, Min(scan->rows_left, BLOCK_MAX_ROWS) + 1);
+		if (scan->nrows == 0)
 			spec_invalid("A block is empty.");
-		scan->rows_left -= nrows;
-		scan->keys_end += keys_size;
-		scan->details_size = bytes_read_index(&scan->index, MaxAllocSize);
-		scan->details_end += scan->details_size;
-		if (!may_select)
-			continue;
-
-		MemoryContextReset(scan->block_context);
-		caller = MemoryContextSwitchTo(scan->block_context);
-		scan->block = block_open(scan->source.table, nrows,
-								 spec_read(scan->spec, &scan->keys_window, REGION_KEYS,
-										   scan->keys_end - keys_size, keys_size),
-								 scan->spec->encoding);
-		may_select = judge_dictionaries(scan);
-		MemoryContextSwitchTo(caller);
+		scan->rows_left -= scan->nrows;
+		may_select = read_bounds(scan);
+		read_extent(&scan->index, &scan->keys);
+		read_extent(&scan->index, &scan->details);
 		if (may_select)
-		{
-			scan->nrows = nrows;
-			scan->row = scan->judged_row = -1;
-			scan->is_loaded = false;
 			return true;
-		}
 	}
+	scan->nrows = 0;
 	check_end(scan);
+	return false;
+}
+
+/* Fetches the candidate's keys, and says whether it may have a selected row. */
+static bool
+open_block(SpecScan *scan)
+{
+	MemoryContext caller = MemoryContextSwitchTo(scan->block_context);
+	bool may_select;
+
+	MemoryContextReset(scan->block_context);
+	scan->block =
+		block_open(scan->source.table, scan->nrows,
+				   fetch_part(scan, &scan->keys, REGION_KEYS), scan->spec->encoding);
+	scan->row = scan->judged_row = -1;
+	scan->is_loaded = false;
+	may_select = judge_dictionaries(scan);
+	MemoryContextSwitchTo(caller);
+	return may_select;
+}
+
+static bool
+next_block(SpecScan *scan)
+{
+	while (next_candidate(scan))
+		if (open_block(scan))
+			return true;
 	return false;
 }
 
@@ -232,8 +264,7 @@ load_block(SpecScan *scan)
 	ByteReader details = {0};
 
 	if (scan->fields & BLOCK_DETAIL_FIELDS)
-		details = spec_read(scan->spec, &scan->details_window, REGION_DETAILS,
-							scan->details_end - scan->details_size, scan->details_size);
+		details = fetch_part(scan, &scan->details, REGION_DETAILS);
 	block_load(scan->block, scan->fields, details, scan->spec->head.descriptor_count);
 	scan->is_loaded = true;
 	MemoryContextSwitchTo(caller);
@@ -327,4 +358,37 @@ spec_scan(Spec *spec, Predicate *filter, PartitionFields fields)
 		CurrentMemoryContext, "spec descriptors", ALLOCSET_START_SMALL_SIZES);
 	scan->descriptor = NO_DESCRIPTOR;
 	return &scan->source;
+}
+
+double
+spec_estimate_rows(Spec *spec, Predicate *filter)
+{
+	SpecScan *scan;
+	int nblocks = 0;
+	double candidates = 0;
+	double sampled = 0;
+	double selected = 0;
+	int stride;
+
+	if (filter == NULL)
+		return spec->head.partition_count;
+
+	scan = (SpecScan *) spec_scan(spec, filter, PARTITION_NAME_ONLY);
+	for (; next_candidate(scan); nblocks++)
+		candidates += scan->nrows;
+	stride = 1 + Max(nblocks - 1, 0) / SAMPLE_BLOCKS;
+
+	scan = (SpecScan *) spec_scan(spec, filter, PARTITION_NAME_ONLY);
+	for (int i = 0; i < nblocks && next_candidate(scan); i++)
+	{
+		if (i % stride != stride / 2)
+			continue;
+		sampled += scan->nrows;
+		if (open_block(scan))
+			for (int row = 0; row < scan->nrows; row++)
+				selected += row_is_selected(scan, row);
+	}
+
+	/* A sample that finds nothing does not show that there is nothing. */
+	return sampled == candidates ? selected : Max(selected, 0.5) * candidates / sampled;
 }

@@ -49,6 +49,9 @@ extern int spec_template_size(const Spec *spec);
 extern PartitionSource *spec_scan(Spec *spec, Predicate *filter,
 								  PartitionFields fields);
 
+/* How many a scan would return: exact unless it would read many blocks. */
+extern double spec_estimate_rows(Spec *spec, Predicate *filter);
+
 /*
  * Checks and lower-cases what a user says of a table.  key_types may be unset,
  * which makes every key a string.  The caller fills in root and storage.

@@ -103,35 +103,37 @@ text_column_write(StringInfo out, const TextColumn *column, int count)
 {
 	IntColumn prefixes = {0};
 	IntColumn suffixes = {0};
-	IntColumn middles = {0};
+	IntColumn lengths = {0};
 	IntColumn codes = {.count = count, .cells = column->codes};
+	StringInfoData middles;
 
 	if (count == 0)
 		return;
+	initStringInfo(&middles);
 	for (int code = 1; code <= column->ntexts; code++)
 	{
+		Text text = column->texts[code];
 		int prefix = 0;
 		int suffix = 0;
 
 		if (code > 1)
 		{
-			measure_loan(column->texts[code - 1], column->texts[code], &prefix,
-						 &suffix);
+			measure_loan(column->texts[code - 1], text, &prefix, &suffix);
 			int_column_add(&prefixes, prefix);
 			int_column_add(&suffixes, suffix);
 		}
-		int_column_add(&middles, column->texts[code].length - prefix - suffix);
+		int_column_add(&lengths, text.length - prefix - suffix);
+		appendBinaryStringInfo(&middles, text.data + prefix,
+							   text.length - prefix - suffix);
 	}
 
 	bytes_write_varint(out, column->ntexts);
 	int_column_write(out, &prefixes);
 	int_column_write(out, &suffixes);
-	int_column_write(out, &middles);
-	for (int i = 0; i < middles.count; i++)
-		appendBinaryStringInfo(
-			out, column->texts[i + 1].data + (i > 0 ? prefixes.cells[i - 1] : 0),
-			(int) middles.cells[i]);
+	int_column_write(out, &lengths);
+	appendBinaryStringInfo(out, middles.data, middles.len);
 	int_column_write(out, &codes);
+	pfree(middles.data);
 }
 
 static Text
