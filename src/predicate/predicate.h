@@ -46,6 +46,13 @@ extern bool predicate_selects(Predicate *predicate, const char *const *values);
 extern bool predicate_may_select(Predicate *predicate, const char *const *values,
 								 KeySet known);
 
+/*
+ * Might one be selected whose value of an integer or date key lies from least
+ * to greatest?  For a key of another type the answer is always yes.
+ */
+extern bool predicate_may_select_between(Predicate *predicate, int key,
+										 const char *least, const char *greatest);
+
 /* An interval of unescaped values in byte order; a NULL bound is none. */
 typedef struct TextRange
 {

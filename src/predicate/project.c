@@ -77,6 +77,39 @@ predicate_column_ladder(Predicate *predicate, int column)
 	return input_ladder(predicate, predicate->nkeys + column);
 }
 
+bool
+predicate_may_select_between(Predicate *predicate, int key, const char *least,
+							 const char *greatest)
+{
+	HiveType type = predicate->inputs[key].type;
+	const Ladder *ladder;
+	HiveValue low, high;
+	Outcomes outcomes;
+	bool is_at;
+	int step;
+
+	if (!hive_is_integer(type.kind) && type.kind != HIVE_DATE)
+		return true;
+	low = hive_parse_stored(type, hive_string(least));
+	high = hive_parse_stored(type, hive_string(greatest));
+	if (low.state != VALUE_KNOWN || high.state != VALUE_KNOWN)
+		return true;
+
+	ladder = input_ladder(predicate, key);
+	outcomes = ladder_lookup(ladder, &low);
+	step = ladder_find(ladder, &low, &is_at);
+	for (step += !is_at; step < ladder->count && !(outcomes & OUTCOME_TRUE); step++)
+	{
+		int order = hive_compare(type.kind, &ladder->steps[step].cut, &high);
+
+		if (order > 0)
+			break;
+		outcomes |=
+			ladder->steps[step].at | (order < 0 ? ladder->steps[step].above : 0);
+	}
+	return outcomes & OUTCOME_TRUE;
+}
+
 /* Is the key's value its stored text, and can every cut be a C string? */
 static bool
 has_text_ranges(const Predicate *predicate, const Ladder *ladder, HiveTypeKind kind)

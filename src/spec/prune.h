@@ -5,7 +5,7 @@
 #ifndef SKEWPRUNE_SPEC_PRUNE_H
 #define SKEWPRUNE_SPEC_PRUNE_H
 
-#include "predicate/predicate.h"
+#include "skew/prune.h"
 
 typedef struct TablePruner TablePruner;
 
@@ -24,5 +24,23 @@ extern Predicate *table_pruner_filter(TablePruner *pruner);
 
 /* The fields with which to open it. */
 #define TABLE_PRUNER_FIELDS (PARTITION_VALUES | PARTITION_LOCATION | PARTITION_STORAGE)
+
+/* The directories to read of one partition. */
+typedef struct PrunedPartition
+{
+	const char *location;
+	SkewLayout layout; /* it has no skew if the partition is not list-bucketed */
+	bool is_shared;	   /* the layout is that of a stand-in for the location */
+	int count;
+	const SkewDirectory *directories;
+} PrunedPartition;
+
+/* The result lasts until the next call, and no longer than the partition. */
+extern const PrunedPartition *table_pruner_prune(TablePruner *pruner,
+												 const Partition *partition);
+
+/* NULL for the whole of a partition that has no location. */
+extern const char *pruned_directory_path(const PrunedPartition *pruned,
+										 SkewDirectory directory);
 
 #endif /* SKEWPRUNE_SPEC_PRUNE_H */

@@ -1,0 +1,149 @@
+/*
+ * prune_table.c
+ *	  The SQL functions that prune a metastore's table, or fetch its skew.
+ */
+#include "postgres.h"
+
+#include "api/args.h"
+#include "api/metastore_arg.h"
+#include "api/sinks.h"
+#include "base/chars.h"
+#include "formats/hiveql.h"
+#include "hive/path.h"
+
+PG_FUNCTION_INFO_V1(skewprune_prune_table);
+PG_FUNCTION_INFO_V1(skewprune_table_skew_info);
+
+enum
+{
+	ARG_DB_NAME,
+	ARG_TABLE_NAME,
+	ARG_PREDICATE,
+	ARG_PARTITION_NAME = ARG_PREDICATE,
+	ARG_METASTORE,
+	ARG_CATALOG_NAME
+};
+
+/* An unpartitioned table, as its own only partition. */
+typedef struct TableSource
+{
+	PartitionSource source;
+	Partition partition;
+	bool done;
+} TableSource;
+
+static const Partition *
+next_table_itself(PartitionSource *source)
+{
+	TableSource *table = (TableSource *) source;
+	bool done = table->done;
+
+	table->done = true;
+	return done ? NULL : &table->partition;
+}
+
+static PartitionSource *
+table_itself(const TableInfo *info)
+{
+	TableSource *table = palloc0(sizeof(TableSource));
+
+	table->source = (PartitionSource){info, next_table_itself};
+	table->partition.location = info->root;
+	table->partition.storage = info->storage;
+	return &table->source;
+}
+
+static MetastoreTable *
+find_table(FunctionCallInfo fcinfo, Metastore **metastore)
+{
+	const char *db_name = arg_text(fcinfo, ARG_DB_NAME, "db_name");
+	const char *table_name = arg_text(fcinfo, ARG_TABLE_NAME, "table_name");
+
+	*metastore = arg_metastore(fcinfo, ARG_METASTORE);
+	return metastore_find_table(*metastore, arg_text_or_null(fcinfo, ARG_CATALOG_NAME),
+								db_name, table_name);
+}
+
+static RowStream *
+open_pruned_table(FunctionCallInfo fcinfo, ColumnSet wanted)
+{
+	Metastore *metastore;
+	MetastoreTable *table = find_table(fcinfo, &metastore);
+	TablePruner *pruner = table_pruner_create(
+		&table->info, arg_text_or_null(fcinfo, ARG_PREDICATE), true);
+
+	if (table->info.nkeys == 0)
+		return pruned_table_rows(pruner, table_itself(&table->info), wanted);
+	return pruned_table_rows(pruner,
+							 metastore_scan_partitions(metastore, table,
+													   table_pruner_filter(pruner),
+													   TABLE_PRUNER_FIELDS, -1),
+							 wanted);
+}
+
+Datum
+skewprune_prune_table(PG_FUNCTION_ARGS)
+{
+	return lazy_rows(fcinfo, open_pruned_table);
+}
+
+/*
+ * A filter for the partition whose values are spelled as in name, so that
+ * "n=01" is not "n=1".  NULL if that is no name for this table.
+ */
+static Predicate *
+filter_for_name(const TableInfo *table, const char *name)
+{
+	TableInfo as_text = *table;
+	NameLevel levels[MAX_PARTITION_KEYS];
+	const char *types[MAX_PARTITION_KEYS];
+	StringInfoData text;
+
+	if (name_parse(pnstrdup(name, path_trimmed_length(name)), levels) != table->nkeys)
+		return NULL;
+
+	initStringInfo(&text);
+	for (int i = 0; i < table->nkeys; i++)
+	{
+		if (!chars_same_name(levels[i].key, table->key_names[i]))
+			return NULL;
+
+		types[i] = hive_type_name(hive_type(HIVE_STRING));
+		appendStringInfoString(&text, i > 0 ? " AND " : "");
+		hiveql_append_name(&text, table->key_names[i]);
+		appendStringInfoString(&text, levels[i].value != NULL ? " = " : " IS NULL");
+		if (levels[i].value != NULL)
+			hiveql_append_string(&text, levels[i].value);
+	}
+	as_text.key_types = types;
+	return predicate_compile_filter(text.data, DIALECT_HIVEQL, &as_text);
+}
+
+Datum
+skewprune_table_skew_info(PG_FUNCTION_ARGS)
+{
+	Metastore *metastore;
+	MetastoreTable *table = find_table(fcinfo, &metastore);
+	const TableInfo *info = &table->info;
+	const char *name = arg_text_or_null(fcinfo, ARG_PARTITION_NAME);
+	const Partition *partition = NULL;
+	Predicate *filter;
+
+	if (name == NULL)
+		return skew_from_storage(info->storage, info->root, NULL);
+
+	filter = filter_for_name(info, name);
+	if (filter != NULL)
+	{
+		PartitionSource *source =
+			metastore_scan_partitions(metastore, table, filter, TABLE_PRUNER_FIELDS, 1);
+
+		partition = source->next(source);
+	}
+	if (partition == NULL)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+				errmsg("table \"%s\" has no partition \"%s\"", table_info_label(info),
+					   chars_excerpt(name)),
+				errhint("list_partition_names gives the names that it has."));
+	return skew_from_storage(partition->storage, partition->location, info->storage);
+}

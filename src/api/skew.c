@@ -1,0 +1,183 @@
+/*
+ * skew.c
+ *	  The SQL functions that look into a skew_info: its dimensions and cells,
+ *	  and the directory of a row.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "utils/builtins.h"
+
+#include "api/args.h"
+#include "api/prune.h"
+
+PG_FUNCTION_INFO_V1(skewprune_skew_dimensions);
+PG_FUNCTION_INFO_V1(skewprune_skew_cells);
+PG_FUNCTION_INFO_V1(skewprune_route);
+
+enum
+{
+	DIMENSIONS_NUMBER,
+	DIMENSIONS_COLUMN_NAME,
+	DIMENSIONS_COLUMN_TYPE,
+	DIMENSIONS_ELEMENTS
+};
+
+enum
+{
+	CELLS_INDEX_PATH,
+	CELLS_CELL,
+	CELLS_IS_SKEWED,
+	CELLS_VERDICT,
+	CELLS_DIRECTORY
+};
+
+typedef struct DimensionRows
+{
+	RowStream stream;
+	const SkewInfo *skew;
+	int column;
+} DimensionRows;
+
+typedef struct CellRows
+{
+	RowStream stream;
+	SkewLayout layout;
+	Predicate *predicate;
+	ColumnSet wanted;
+	int index_path[MAX_SKEWED_COLUMNS]; /* of the next cell */
+	bool done;
+} CellRows;
+
+static bool
+next_dimension(RowStream *stream, Datum *values, bool *nulls)
+{
+	DimensionRows *rows = (DimensionRows *) stream;
+	const SkewInfo *skew = rows->skew;
+	int column = rows->column++;
+	const char **elements;
+	int count;
+
+	if (column >= skew->ncolumns)
+		return false;
+
+	count = skew_element_count(skew, column);
+	elements = palloc(count * sizeof(char *));
+	for (int i = 0; i < count; i++)
+		elements[i] = skew_element(skew, column, i).text;
+
+	values[DIMENSIONS_NUMBER] = Int32GetDatum(column);
+	row_set_text(values, nulls, DIMENSIONS_COLUMN_NAME, skew->names[column]);
+	row_set_text(values, nulls, DIMENSIONS_COLUMN_TYPE, skew_type_name(skew, column));
+	values[DIMENSIONS_ELEMENTS] = strings_to_array(elements, count);
+	return true;
+}
+
+static RowStream *
+open_dimensions(FunctionCallInfo fcinfo, ColumnSet wanted)
+{
+	DimensionRows *rows = palloc0(sizeof(DimensionRows));
+
+	rows->stream.next = next_dimension;
+	rows->skew = skew_open(PG_GETARG_DATUM(0));
+	return &rows->stream;
+}
+
+Datum
+skewprune_skew_dimensions(PG_FUNCTION_ARGS)
+{
+	return lazy_rows(fcinfo, open_dimensions);
+}
+
+/* The last dimension moves fastest. */
+static void
+advance_cell(CellRows *rows)
+{
+	const SkewInfo *skew = rows->layout.skew;
+	int column = skew->ncolumns - 1;
+
+	for (; column >= 0 && rows->index_path[column] == skew_element_count(skew, column);
+		 column--)
+		rows->index_path[column] = 0;
+	if (column >= 0)
+		rows->index_path[column]++;
+	rows->done = column < 0;
+}
+
+static bool
+next_cell(RowStream *stream, Datum *values, bool *nulls)
+{
+	CellRows *rows = (CellRows *) stream;
+	const SkewInfo *skew = rows->layout.skew;
+	Datum indexes[MAX_SKEWED_COLUMNS];
+	const char *texts[MAX_SKEWED_COLUMNS];
+	int cell[MAX_SKEWED_COLUMNS];
+
+	if (rows->done)
+		return false;
+
+	for (int i = 0; i < skew->ncolumns; i++)
+	{
+		int index = rows->index_path[i];
+		bool is_other = index == skew_element_count(skew, i);
+
+		indexes[i] = Int32GetDatum(index);
+		cell[i] = is_other ? OTHER_ELEMENT : index;
+		texts[i] = is_other ? NULL : skew_element(skew, i, index).text;
+	}
+
+	if (rows->wanted & COLUMN_BIT(CELLS_INDEX_PATH))
+		values[CELLS_INDEX_PATH] = PointerGetDatum(construct_array(
+			indexes, skew->ncolumns, INT4OID, sizeof(int32), true, TYPALIGN_INT));
+	if (rows->wanted & COLUMN_BIT(CELLS_CELL))
+		values[CELLS_CELL] = strings_to_array(texts, skew->ncolumns);
+	values[CELLS_IS_SKEWED] = BoolGetDatum(skew_find_value(skew, cell) >= 0);
+	if (rows->wanted & COLUMN_BIT(CELLS_VERDICT))
+		row_set_verdict(values, nulls, CELLS_VERDICT,
+						skew_cell_verdict(skew, rows->predicate, cell));
+	if (rows->wanted & COLUMN_BIT(CELLS_DIRECTORY))
+		row_set_text(values, nulls, CELLS_DIRECTORY,
+					 skew_directory_path(&rows->layout,
+										 skew_cell_directory(&rows->layout, cell)));
+
+	advance_cell(rows);
+	return true;
+}
+
+static RowStream *
+open_cells(FunctionCallInfo fcinfo, ColumnSet wanted)
+{
+	CellRows *rows;
+
+	if (PG_ARGISNULL(0))
+		return NULL;
+
+	rows = palloc0(sizeof(CellRows));
+	rows->stream.next = next_cell;
+	rows->layout = skew_layout(skew_open(PG_GETARG_DATUM(0)), NULL);
+	rows->predicate = skew_compile(rows->layout.skew, arg_text_or_null(fcinfo, 1));
+	rows->wanted = wanted;
+	return &rows->stream;
+}
+
+Datum
+skewprune_skew_cells(PG_FUNCTION_ARGS)
+{
+	return lazy_rows(fcinfo, open_cells);
+}
+
+Datum
+skewprune_route(PG_FUNCTION_ARGS)
+{
+	SkewLayout layout = skew_layout(skew_open(PG_GETARG_DATUM(0)), NULL);
+	Strings row = arg_strings(fcinfo, 1, "row_values");
+
+	if (row.count != layout.skew->ncolumns)
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+			errmsg(
+				"the number of row values (%d) differs from the number of skewed columns (%d)",
+				row.count, layout.skew->ncolumns));
+	PG_RETURN_TEXT_P(
+		cstring_to_text(skew_directory_path(&layout, skew_route(&layout, row.items))));
+}

@@ -1,0 +1,309 @@
+/*
+ * descriptor.c
+ *	  Reading the skew metadata in a storage descriptor, and judging it.
+ *
+ * Hive lets the list, the map and the files drift apart.  Directories can be
+ * skipped only if the metadata shows that all three still agree, so each sign
+ * that they may not makes the whole partition one directory.  The recorded
+ * directories outside the partition are then needed as well, and so none of
+ * those is ever lost here, whatever is wrong with its entry.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+
+#include "base/array.h"
+#include "base/chars.h"
+#include "base/dict.h"
+#include "hive/path.h"
+#include "skew/prune.h"
+
+typedef struct Reader
+{
+	StorageFields fields;
+	const char *location;
+	SkewDraft draft;
+	Dict *values; /* the declared ones, numbered as in the draft */
+	StringInfoData key;
+} Reader;
+
+/* Where there are several reasons, the last in the enum is the gravest. */
+static void
+distrust(Reader *reader, SkewTrust trust)
+{
+	reader->draft.trust = Max(reader->draft.trust, trust);
+}
+
+/* Makes the key for a value; false if it is of the wrong width or has a NULL. */
+static bool
+make_key(Reader *reader, Strings value)
+{
+	resetStringInfo(&reader->key);
+	CHECK_FOR_INTERRUPTS();
+	for (int i = 0; i < value.count; i++)
+	{
+		if (value.items[i] == NULL)
+			return false;
+		appendBinaryStringInfo(&reader->key, value.items[i],
+							   (int) strlen(value.items[i]) + 1);
+	}
+	return value.count > 0 && value.count == reader->draft.names.count;
+}
+
+static int
+find_value(Reader *reader, Strings value)
+{
+	if (!make_key(reader, value))
+		return -1;
+	return dict_find(reader->values, reader->key.data, reader->key.len);
+}
+
+static bool
+are_usable_names(Strings names)
+{
+	if (names.count > MAX_SKEWED_COLUMNS)
+		return false;
+	for (int i = 0; i < names.count; i++)
+	{
+		if (names.items[i] == NULL || names.items[i][0] == '\0')
+			return false;
+		for (int j = 0; j < i; j++)
+			if (chars_same_name(names.items[i], names.items[j]))
+				return false;
+	}
+	return true;
+}
+
+static const char *
+column_type(const Storage *storage, const char *name)
+{
+	const Column *column = storage != NULL ? storage_find_column(storage, name) : NULL;
+
+	return column != NULL ? column->type : NULL;
+}
+
+/* Queries see a partition's values in the table's type.  Do they stay the same? */
+static bool
+reads_alike(HiveType own, HiveType table)
+{
+	if (hive_is_integer(own.kind) && hive_is_integer(table.kind))
+		return own.kind <= table.kind;
+	if (own.kind == HIVE_VARCHAR && table.kind == HIVE_STRING)
+		return true;
+	return own.kind == table.kind && own.scale == table.scale &&
+		   own.length <= table.length;
+}
+
+/*
+ * Where a column was only widened, the table's type is the one to use: it is
+ * the type of a query's arithmetic, and of the rows that later loads bring.
+ */
+static void
+read_columns(Reader *reader, const Storage *storage, const Storage *table_storage)
+{
+	Strings names = reader->fields.skew_columns;
+	SkewDraft *draft = &reader->draft;
+
+	if (!are_usable_names(names))
+	{
+		distrust(reader, SKEW_DAMAGED);
+		return;
+	}
+
+	draft->names = names;
+	for (int i = 0; i < names.count; i++)
+	{
+		const char *type = column_type(storage, names.items[i]);
+		const char *table_type = column_type(table_storage, names.items[i]);
+
+		if (!hive_type_exists(type))
+		{
+			distrust(reader, SKEW_DAMAGED);
+			type = hive_type_name(hive_type(HIVE_STRING));
+		}
+		else if (table_type != NULL &&
+				 !reads_alike(hive_type_parse(type), hive_type_parse(table_type)))
+			distrust(reader, SKEW_RETYPED);
+		else if (hive_type_exists(table_type) &&
+				 hive_type_parse(type).kind != HIVE_CHAR)
+			type = table_type;
+		*array_push(draft->types.items, draft->types.count) = type;
+	}
+}
+
+static void
+read_values(Reader *reader)
+{
+	SkewDraft *draft = &reader->draft;
+	int nelements = 0;
+
+	for (int i = 0; i < reader->fields.nskew_values; i++)
+	{
+		Strings value = reader->fields.skew_values[i];
+		bool added = false;
+
+		if (make_key(reader, value))
+			dict_add(reader->values, reader->key.data, reader->key.len, &added);
+		else
+			distrust(reader, SKEW_DAMAGED);
+
+		for (int j = 0; added && j < value.count; j++)
+			*array_push(draft->elements, nelements) = value.items[j];
+	}
+	draft->nvalues = dict_count(reader->values);
+	if (draft->nvalues == 0)
+		distrust(reader, SKEW_NO_VALUES);
+}
+
+static void
+add_stray(SkewDraft *draft, const char *path)
+{
+	*array_push(draft->stray_locations.items, draft->stray_locations.count) = path;
+}
+
+static void
+read_map_entry(Reader *reader, const SkewLocation *entry)
+{
+	SkewDraft *draft = &reader->draft;
+	int value = find_value(reader, entry->values);
+	bool is_outside = path_after(entry->path, reader->location) == NULL;
+
+	if (entry->path == NULL || entry->path[0] == '\0')
+	{
+		distrust(reader, SKEW_DAMAGED);
+		return;
+	}
+	if (is_outside)
+		draft->home = reader->location;
+
+	if (value < 0 || (draft->locations.items[value] != NULL &&
+					  strcmp(draft->locations.items[value], entry->path) != 0))
+	{
+		distrust(reader, value < 0 ? SKEW_STRAY_KEY : SKEW_MOVED);
+		if (is_outside)
+			add_stray(draft, entry->path);
+		return;
+	}
+
+	draft->locations.items[value] = entry->path;
+	if (!skew_is_derived_directory(entry->path, reader->location, draft->names.items,
+								   entry->values.items, entry->values.count))
+		distrust(reader, SKEW_MOVED);
+}
+
+/* In any order, and with any repeats? */
+static bool
+is_same_list(Reader *reader, const StorageFields *table)
+{
+	Strings names = reader->draft.names;
+	bool *seen = palloc0(reader->draft.nvalues);
+	int nseen = 0;
+
+	if (table->skew_columns.count != names.count)
+		return false;
+	for (int i = 0; i < names.count; i++)
+		if (table->skew_columns.items[i] == NULL ||
+			!chars_same_name(table->skew_columns.items[i], names.items[i]))
+			return false;
+
+	for (int i = 0; i < table->nskew_values; i++)
+	{
+		int value = find_value(reader, table->skew_values[i]);
+
+		if (value < 0)
+			return false;
+		nseen += !seen[value];
+		seen[value] = true;
+	}
+	return nseen == reader->draft.nvalues;
+}
+
+/* Paths are derived from names in lower case. */
+static Strings
+lower_names(Strings names)
+{
+	Strings lower = {0, NULL};
+
+	for (int i = 0; i < names.count; i++)
+		*array_push(lower.items, lower.count) =
+			names.items[i] != NULL ? chars_lower(names.items[i]) : NULL;
+	return lower;
+}
+
+Datum
+skew_from_storage(const Storage *storage, const char *location,
+				  const Storage *table_storage)
+{
+	Reader reader = {.location =
+						 location != NULL && location[0] != '\0' ? location : NULL,
+					 .values = dict_create()};
+	SkewDraft *draft = &reader.draft;
+
+	reader.fields =
+		storage != NULL ? storage_resolve(storage, location) : storage_unset_fields();
+	reader.fields.skew_columns = lower_names(reader.fields.skew_columns);
+	initStringInfo(&reader.key);
+
+	read_columns(&reader, storage, table_storage);
+	read_values(&reader);
+
+	draft->locations =
+		(Strings){draft->nvalues, palloc0(draft->nvalues * sizeof(char *))};
+	for (int i = 0; i < reader.fields.nskew_locations; i++)
+		read_map_entry(&reader, &reader.fields.skew_locations[i]);
+
+	/* With no location, there is nothing that the recorded ones lie inside. */
+	for (int i = 0; i < draft->nvalues && reader.location == NULL; i++)
+		if (draft->trust != SKEW_TRUSTED && draft->locations.items[i] != NULL)
+			add_stray(draft, draft->locations.items[i]);
+
+	if (!reader.fields.stored_as_directories)
+	{
+		draft->trust = SKEW_NOT_DIRECTORIES;
+		draft->home = NULL;
+		draft->stray_locations.count = 0;
+	}
+
+	/* A later load may have sorted its rows by the table's list. */
+	draft->keep_default = draft->trust == SKEW_TRUSTED && table_storage != NULL &&
+						  !is_same_list(&reader, &table_storage->fields);
+	return skew_build(draft);
+}
+
+static char *
+format_value(const char *const *texts, int count)
+{
+	const char *label = "";
+
+	for (int i = 0; i < count; i++)
+		label = psprintf("%s%s%s", label, i == 0 ? "(" : ", ", chars_excerpt(texts[i]));
+	return psprintf("%s)", label);
+}
+
+SkewAudit
+skew_audit(const Storage *storage, const char *location, const Storage *table_storage)
+{
+	SkewInfo *skew = skew_open(skew_from_storage(storage, location, table_storage));
+	SkewAudit audit = {.trust = skew->trust,
+					   .is_bucketed = skew->trust != SKEW_NOT_DIRECTORIES};
+
+	for (int value = 0; audit.is_bucketed && value < skew->nvalues; value++)
+	{
+		const char *texts[MAX_SKEWED_COLUMNS];
+		bool misspelt = false;
+
+		CHECK_FOR_INTERRUPTS();
+		skew_value_texts(skew, value, texts);
+		for (int i = 0; i < skew->ncolumns; i++)
+			misspelt |=
+				!chars_equal(hive_type_respell(skew->types[i], texts[i]), texts[i]);
+
+		if (misspelt)
+			*array_push(audit.misspelt.items, audit.misspelt.count) =
+				format_value(texts, skew->ncolumns);
+		if (skew_location(skew, value) == NULL)
+			*array_push(audit.unmapped.items, audit.unmapped.count) =
+				format_value(texts, skew->ncolumns);
+	}
+	return audit;
+}

@@ -1,0 +1,195 @@
+/*
+ * info.c
+ *	  Reading a stored skew_info.
+ */
+#include "postgres.h"
+
+#include "skew/format.h"
+
+static const struct
+{
+	const char *name;
+	const char *reason;
+} trusts[SKEW_TRUST_COUNT] = {
+	[SKEW_TRUSTED] = {"trusted", "the skew metadata is sound"},
+	[SKEW_NOT_DIRECTORIES] = {"not_directories", "it is not stored as directories"},
+	[SKEW_NO_VALUES] = {"no_values", "it has no skewed values"},
+	[SKEW_EMPTY_MAP] = {"empty_map", "no skewed value has a recorded directory"},
+	[SKEW_STRAY_KEY] = {"stray_key",
+						"a directory is recorded for a value that is not declared"},
+	[SKEW_MOVED] = {"moved", "a recorded directory is not where Hive writes its value"},
+	[SKEW_DAMAGED] = {"damaged", "its skewed columns or values are damaged"},
+	[SKEW_RETYPED] = {"retyped", "a skewed column has another type in the table"},
+};
+
+static inline const StoredSkew *
+stored(const SkewInfo *skew)
+{
+	return (const StoredSkew *) DatumGetPointer(skew->datum);
+}
+
+static inline const void *
+at(const SkewInfo *skew, uint32 offset)
+{
+	return (const char *) stored(skew) + offset;
+}
+
+SkewInfo *
+skew_open(Datum value)
+{
+	SkewInfo *skew = palloc(sizeof(SkewInfo));
+	const StoredSkew *head;
+
+	skew->datum = PointerGetDatum(PG_DETOAST_DATUM(value));
+	head = stored(skew);
+	if (head->version != SKEW_FORMAT_VERSION)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("skew_info has the unknown format version %d", head->version),
+				errhint("A later release of skewprune may have written it."));
+
+	skew->ncolumns = (int) head->ncolumns;
+	skew->nvalues = (int) head->nvalues;
+	skew->nstrays = (int) head->nstrays;
+	skew->trust = head->trust;
+	skew->has_map = head->flags & SKEW_HAS_MAP;
+	skew->keep_default = head->flags & SKEW_KEEP_DEFAULT;
+	skew->home = head->home != 0 ? at(skew, head->home) : NULL;
+	skew->cells = at(skew, head->cells);
+	for (int i = 0; i < skew->ncolumns; i++)
+	{
+		skew->names[i] = at(skew, head->columns[i].name);
+		skew->types[i] = hive_type_parse(skew_type_name(skew, i));
+	}
+	return skew;
+}
+
+/* The stored form is canonical. */
+bool
+skew_equal(const SkewInfo *a, const SkewInfo *b)
+{
+	return VARSIZE(stored(a)) == VARSIZE(stored(b)) &&
+		   memcmp(stored(a), stored(b), VARSIZE(stored(a))) == 0;
+}
+
+const char *
+skew_list_bytes(const SkewInfo *skew, int *length)
+{
+	*length = (int) (stored(skew)->map - offsetof(StoredSkew, ncolumns));
+	return at(skew, offsetof(StoredSkew, ncolumns));
+}
+
+const char *
+skew_type_name(const SkewInfo *skew, int column)
+{
+	return at(skew, stored(skew)->columns[column].type);
+}
+
+int
+skew_element_count(const SkewInfo *skew, int column)
+{
+	return (int) stored(skew)->columns[column].nelements;
+}
+
+HiveValue
+skew_element(const SkewInfo *skew, int column, int element)
+{
+	const uint32 *starts = at(skew, stored(skew)->columns[column].starts);
+
+	return hive_text(at(skew, starts[element]),
+					 (int) (starts[element + 1] - starts[element] - 1));
+}
+
+const uint32 *
+skew_sorted_elements(const SkewInfo *skew, int column)
+{
+	return at(skew, stored(skew)->columns[column].sorted);
+}
+
+int
+skew_element_rank(const SkewInfo *skew, int column, HiveValue text, bool *found)
+{
+	const uint32 *sorted = skew_sorted_elements(skew, column);
+	int low = 0;
+	int high = skew_element_count(skew, column);
+
+	*found = false;
+	while (low < high)
+	{
+		int middle = (low + high) / 2;
+		HiveValue element = skew_element(skew, column, (int) sorted[middle]);
+		int order = hive_compare(HIVE_STRING, &element, &text);
+
+		*found |= order == 0;
+		if (order < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+int
+skew_find_element(const SkewInfo *skew, int column, HiveValue value)
+{
+	HiveType type = skew->types[column];
+	bool found;
+	int rank = skew_element_rank(
+		skew, column, type.kind == HIVE_STRING ? value : hive_print(type, value),
+		&found);
+
+	return found ? (int) skew_sorted_elements(skew, column)[rank] : OTHER_ELEMENT;
+}
+
+int
+skew_find_value(const SkewInfo *skew, const int *cell)
+{
+	const uint32 *sorted = at(skew, stored(skew)->sorted);
+	int low = 0;
+	int high = skew->nvalues;
+
+	while (low < high)
+	{
+		int middle = (low + high) / 2;
+		const uint32 *row = skew->cells + (Size) sorted[middle] * skew->ncolumns;
+		int i = 0;
+
+		while (i < skew->ncolumns && (int) row[i] == cell[i])
+			i++;
+		if (i == skew->ncolumns)
+			return (int) sorted[middle];
+		if ((int) row[i] < cell[i])
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return -1;
+}
+
+void
+skew_value_texts(const SkewInfo *skew, int value, const char **texts)
+{
+	const uint32 *row = skew->cells + (Size) value * skew->ncolumns;
+
+	for (int i = 0; i < skew->ncolumns; i++)
+		texts[i] = skew_element(skew, i, (int) row[i]).text;
+}
+
+const char *
+skew_location(const SkewInfo *skew, int value)
+{
+	const uint32 *map = at(skew, stored(skew)->map);
+
+	return skew->has_map && map[value] != 0 ? at(skew, map[value]) : NULL;
+}
+
+const char *
+skew_trust_name(SkewTrust trust)
+{
+	return trusts[trust].name;
+}
+
+const char *
+skew_trust_reason(SkewTrust trust)
+{
+	return trusts[trust].reason;
+}

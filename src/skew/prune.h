@@ -1,0 +1,125 @@
+/*
+ * prune.h
+ *	  Which directories a predicate needs, and where they are.
+ */
+#ifndef SKEWPRUNE_SKEW_PRUNE_H
+#define SKEWPRUNE_SKEW_PRUNE_H
+
+#include "skew/skew.h"
+
+typedef enum Verdict
+{
+	VERDICT_NONE, /* no row there can match */
+	VERDICT_SOME, /* some may */
+	VERDICT_ALL
+} Verdict;
+
+typedef enum DirectoryKind
+{
+	DIRECTORY_SKEWED,
+	DIRECTORY_DEFAULT,
+	DIRECTORY_WHOLE
+} DirectoryKind;
+
+typedef struct SkewDirectory
+{
+	DirectoryKind kind;
+	int value; /* for skew_location(), if it is skewed */
+	Verdict verdict;
+} SkewDirectory;
+
+/* A skew_info in its place. */
+typedef struct SkewLayout
+{
+	const SkewInfo *skew;
+	const char *base; /* may be NULL */
+	SkewTrust trust;
+} SkewLayout;
+
+static inline Verdict
+verdict_of(Outcomes outcomes)
+{
+	return outcomes == OUTCOME_TRUE	   ? VERDICT_ALL
+		   : (outcomes & OUTCOME_TRUE) ? VERDICT_SOME
+									   : VERDICT_NONE;
+}
+
+/*
+ * layout.c
+ */
+
+extern SkewLayout skew_layout(const SkewInfo *skew, const char *base);
+
+/* Is path where Hive writes the value, below base? */
+extern bool skew_is_derived_directory(const char *path, const char *base,
+									  const char *const *names,
+									  const char *const *texts, int count);
+
+/* Is this a directory to list beside the default or the whole one? */
+extern bool skew_has_own_directory(const SkewLayout *layout, int value);
+
+/* The directory that holds a cell's rows; and the one to which Hive writes a row. */
+extern SkewDirectory skew_cell_directory(const SkewLayout *layout, const int *cell);
+extern SkewDirectory skew_route(const SkewLayout *layout, const char *const *row);
+
+extern const char *skew_directory_path(const SkewLayout *layout,
+									   SkewDirectory directory);
+extern bool skew_directory_is_recorded(const SkewLayout *layout,
+									   SkewDirectory directory);
+extern const char *skew_directory_kind_name(DirectoryKind kind);
+
+/*
+ * search.c
+ */
+
+typedef enum SearchResult
+{
+	SEARCH_NONE,
+	SEARCH_FOUND,
+	SEARCH_GAVE_UP
+} SearchResult;
+
+/*
+ * Looks for a row that is no skewed value, and whose outcome can be in goal.
+ * The columns that are unknown in the predicate are free, and are
+ * OTHER_ELEMENT in cell; with only_others they take no element.  If a row is
+ * found, cell is its cell.
+ */
+extern SearchResult skew_search(const SkewInfo *skew, Predicate *predicate,
+								Outcomes goal, bool only_others, int *cell);
+
+/*
+ * prune.c
+ */
+
+/* scope need say only what the table is; the columns are filled in. */
+extern void skew_fill_scope(const SkewInfo *skew, PredicateScope *scope);
+extern Predicate *skew_compile(const SkewInfo *skew, const char *text);
+
+typedef enum SelectionDetail
+{
+	SELECT_DIRECTORIES, /* the default's verdict need not tell all from some */
+	SELECT_VERDICTS,
+	SELECT_EVERYTHING /* the directories that are not selected too */
+} SelectionDetail;
+
+typedef struct SkewSelection
+{
+	int count;
+	SkewDirectory *directories; /* the skewed in order, then the default or whole */
+	SearchResult search;		/* for the default directory */
+	int cell[MAX_SKEWED_COLUMNS];
+} SkewSelection;
+
+/* The predicate's keys must be set.  Its columns are unknown before and after. */
+extern SkewSelection *skew_select(const SkewLayout *layout, Predicate *predicate,
+								  SelectionDetail detail);
+extern Verdict skew_cell_verdict(const SkewInfo *skew, Predicate *predicate,
+								 const int *cell);
+
+/* Why a directory of the selection has its verdict. */
+extern const char *skew_explain(const SkewLayout *layout, const Predicate *predicate,
+								const SkewSelection *selection,
+								SkewDirectory directory);
+
+#endif /* SKEWPRUNE_SKEW_PRUNE_H */

@@ -1,0 +1,197 @@
+/*
+ * search.c
+ *	  Looking for a row of the default directory that gives some outcome.
+ *
+ * The cells are too many to try, but a predicate tells few values apart.  The
+ * constants against which it tests a column cut that column into classes: NULL,
+ * each constant, and each gap between two.  The search picks a column that
+ * still matters, tries each class, and leaves a branch as soon as the goal is
+ * out of reach.  Only tests that are still undecided supply constants, so each
+ * choice shrinks the next.
+ *
+ * A class may hold no value (between the integers 1 and 2), or only elements
+ * (between 1 and 3, if 2 is declared).  If a gap holds anything else, one such
+ * sample stands for it all, as a row with that value can be in no skewed
+ * directory.  Otherwise its elements are tried one by one.
+ *
+ * The problem is NP-hard, so the search has a budget.  Doubt of any kind errs
+ * towards "found", which keeps the directory.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "utils/memutils.h"
+
+#include "skew/prune.h"
+
+/*
+ * The budget counts tests evaluated.  Its base is some hundredths of a second,
+ * and the rest allows several visits to each constant and skewed value.
+ */
+#define BASE_BUDGET 4000000
+#define BUDGET_PER_ITEM 64
+
+/* What printing a value and looking it up costs, in the same unit. */
+#define LOOKUP_COST 8
+
+typedef struct Search
+{
+	const SkewInfo *skew;
+	Predicate *predicate;
+	HiveValue *inputs;
+	Outcomes goal;
+	bool only_others;
+	int *cell;
+	int64 limit; /* on predicate_work() */
+} Search;
+
+static SearchResult search_from_here(Search *search);
+
+static SearchResult
+try_value(Search *search, int column, HiveValue value, int element)
+{
+	if (element != OTHER_ELEMENT && search->only_others)
+		return SEARCH_NONE;
+	search->inputs[column] = value;
+	search->cell[column] = element;
+	return search_from_here(search);
+}
+
+static int
+find_element(Search *search, int column, HiveValue value)
+{
+	search->limit -= LOOKUP_COST;
+	return skew_find_element(search->skew, column, value);
+}
+
+/* 0.0 and -0.0 are one value that may be in two directories. */
+static bool
+has_two_spellings(HiveType type, HiveValue value)
+{
+	return hive_is_real(type.kind) && value.real == 0;
+}
+
+static SearchResult
+try_constant(Search *search, int column, HiveValue value)
+{
+	HiveType type = search->skew->types[column];
+	SearchResult result;
+
+	if (!hive_fits(type, value))
+		return SEARCH_NONE;
+
+	result = try_value(search, column, value, find_element(search, column, value));
+	if (result != SEARCH_NONE || !has_two_spellings(type, value))
+		return result;
+	value.real = -value.real;
+	return try_value(search, column, value, find_element(search, column, value));
+}
+
+static bool
+is_below(HiveType type, HiveValue value, const HiveValue *high)
+{
+	return value.state == VALUE_KNOWN &&
+		   (high == NULL || hive_compare(type.kind, &value, high) < 0);
+}
+
+static HiveValue
+as_sample(HiveValue value)
+{
+	value.state = VALUE_SAMPLE;
+	return value;
+}
+
+/* A NULL value as low, or a NULL pointer as high, leaves that end open. */
+static SearchResult
+try_gap(Search *search, int column, HiveValue low, const HiveValue *high)
+{
+	HiveType type = search->skew->types[column];
+	HiveValue first = hive_next(type, low);
+	SearchResult result = SEARCH_NONE;
+	HiveValue value;
+
+	if (!is_below(type, first, high))
+		return SEARCH_NONE;
+	search->inputs[column] = as_sample(first);
+	if (!(predicate_evaluate(search->predicate) & search->goal))
+		return SEARCH_NONE;
+
+	/* This ends within one step more than there are elements. */
+	for (value = first; is_below(type, value, high); value = hive_next(type, value))
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (!hive_fits(type, value) || has_two_spellings(type, value) ||
+			find_element(search, column, value) == OTHER_ELEMENT)
+			return try_value(search, column, as_sample(value), OTHER_ELEMENT);
+	}
+
+	for (value = first; result == SEARCH_NONE && is_below(type, value, high);
+		 value = hive_next(type, value))
+		result = try_constant(search, column, value);
+	return result;
+}
+
+static SearchResult
+try_classes(Search *search, int column)
+{
+	HiveValue *cuts;
+	int ncuts = predicate_cuts(search->predicate, column, &cuts);
+	MemoryContext scratch = AllocSetContextCreate(CurrentMemoryContext, "skew search",
+												  ALLOCSET_SMALL_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+	SearchResult result = try_value(search, column, HIVE_NULL, OTHER_ELEMENT);
+
+	for (int i = 0; i <= ncuts && result == SEARCH_NONE; i++)
+	{
+		MemoryContextReset(scratch);
+		result = try_gap(search, column, i > 0 ? cuts[i - 1] : HIVE_NULL,
+						 i < ncuts ? &cuts[i] : NULL);
+		if (result == SEARCH_NONE && i < ncuts)
+			result = try_constant(search, column, cuts[i]);
+	}
+
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
+	pfree(cuts);
+	search->inputs[column] = HIVE_UNKNOWN;
+	if (result != SEARCH_FOUND)
+		search->cell[column] = OTHER_ELEMENT;
+	return result;
+}
+
+/* A column that is never chosen stays "other", which NULL at least always is. */
+static SearchResult
+search_from_here(Search *search)
+{
+	Outcomes outcomes;
+	int column;
+
+	if (predicate_work(search->predicate) > search->limit)
+		return SEARCH_GAVE_UP;
+
+	outcomes = predicate_evaluate(search->predicate);
+	if (!(outcomes & search->goal))
+		return SEARCH_NONE;
+
+	column = (outcomes & ~search->goal) ? predicate_open_column(search->predicate) : -1;
+	if (column >= 0)
+		return try_classes(search, column);
+	return skew_find_value(search->skew, search->cell) < 0 ? SEARCH_FOUND : SEARCH_NONE;
+}
+
+SearchResult
+skew_search(const SkewInfo *skew, Predicate *predicate, Outcomes goal, bool only_others,
+			int *cell)
+{
+	int64 items = predicate_size(predicate) + (int64) skew->nvalues * skew->ncolumns;
+	Search search = {.skew = skew,
+					 .predicate = predicate,
+					 .inputs = predicate_columns(predicate),
+					 .goal = goal,
+					 .only_others = only_others,
+					 .cell = cell,
+					 .limit = predicate_work(predicate) + BASE_BUDGET +
+							  BUDGET_PER_ITEM * items};
+
+	return search_from_here(&search);
+}
