@@ -47,7 +47,7 @@ typedef struct GlueWriter
 	StringInfoData out;
 } GlueWriter;
 
-static void
+static void __attribute__((noreturn))
 refuse(const GlueWriter *writer, int sqlstate, const char *detail)
 {
 	ereport(

@@ -167,7 +167,7 @@ parse_line(const Format *format, const char *text, Line *line)
 	return result;
 }
 
-static void
+static void __attribute__((noreturn))
 report_line(const Listing *listing, const char *text, const char *problem)
 {
 	const Format *format = listing->format;

@@ -89,8 +89,7 @@ location_of(const Walk *walk, const char *relative)
 						   strlen(relative));
 }
 
-static void
-report_file_error(const char *path)
+static void __attribute__((noreturn)) report_file_error(const char *path)
 {
 	ereport(ERROR, errcode_for_file_access(),
 			errmsg("could not read directory \"%s\": %m", path));
@@ -221,7 +220,7 @@ descend(Walk *walk, const Directory *directory)
 	MemoryContextDelete(context);
 }
 
-static void
+static void __attribute__((noreturn))
 refuse_subdirectory(const char *subdirectory, const char *detail)
 {
 	ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
