@@ -52,7 +52,7 @@ static const struct
 		 "add_partitions() and partition_spec_to_thrift() keep the storage."},
 	[CONCERN_SPELLING] =
 		{"DDL cannot express the values of", NULL,
-		 "First set spark.sql.legacy.skipTypeValidationOnAlterPartition=true in Spark, or hive.typecheck.on.insert=false in Hive."},
+		 "Run the statements in Spark with spark.sql.legacy.skipTypeValidationOnAlterPartition=true."},
 	[CONCERN_DEFAULT] =
 		{"Hive will refuse to add",
 		 "HiveQL reserves the name of the default partition, and fails the whole statement.",
