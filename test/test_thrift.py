@@ -235,6 +235,14 @@ def test_large_specs_are_cut(db):
                FROM generate_series(1, 25000) n)) data""") == [10000, 10000, 5000]
 
 
+def test_members_without_their_skew_map_prune_to_whole(db):
+    spec = next(spec for spec in SPECS if spec["table"] == "sales_skewed")
+    assert db.rows(
+        "SELECT partition_name, kind FROM prune_spec(partition_spec_from_thrift(%s, '{dt}'), %s)",
+        bytes.fromhex(spec["thrift_binary_hex"]), "shop = 1 AND item = 'a'") == [
+        (spec["names"][0], "skewed"), *((name, "whole") for name in spec["names"][1:])]
+
+
 def test_the_skew_map_stays_with_its_partition(db):
     skew = {11: (STRUCT, {1: strings("c"), 2: (LIST, (LIST, [(STRING, ["x"])])),
                           3: (MAP, (LIST, STRING, [((STRING, ["x"]), "/r/k=10/c=x")]))})}
