@@ -69,3 +69,29 @@ def test_a_filter_leaves_other_blocks_unfetched(db, stored, predicate):
         return plan[0]["Plan"]["Shared Hit Blocks"] + plan[0]["Plan"]["Shared Read Blocks"]
 
     assert pages("true") > 2 * pages(predicate)
+
+
+@pytest.mark.parametrize("key_type, value, constants", [
+    ("int", "i::text", [0, 9, 10, 1023, 1024, 2500, 3999]),
+    ("int", "lpad(i::text, 4, '0')", [0, 1023, 1024, 1025, 2047, 2048, 4000]),
+    ("tinyint", "lpad(i::text, 4, '0')", [-1, 0, 5, 127]),
+    ("int", "CASE WHEN i > 0 THEN (i + 1000)::text ELSE 'x' END", [1001, 2024, 4999]),
+    ("date", "(date '2000-01-01' + i)::text", ["'2002-10-20'", "'2002-10-21'", "'2000-1-1'"]),
+    ("date", "format('%%s-02-%%s', 2000 + i / 30, i %% 30 + 10)", ["'2001-02-28'", "'2050-03-01'"]),
+    ("date", "format('%%s-%%s-1', 2000 + i / 12, i %% 12 + 1)", ["'2085-02-01'", "'2085-11-01'"]),
+])
+def test_typed_bounds_drop_nothing(db, key_type, value, constants):
+    """The judge is the same filter on pieces of one block, which have no bounds."""
+    db.run(f"""
+        DROP TABLE IF EXISTS typed, pieces;
+        CREATE TABLE typed AS
+        SELECT partition_spec_agg(make_partition(
+            make_partition_spec('d', 't', '/t', '{{k}}', ARRAY[%s]), ARRAY[{value}])) AS spec
+        FROM generate_series(0, 3999) i;
+        CREATE TABLE pieces AS SELECT s.spec FROM typed, split_spec(typed.spec, 1000) s""", key_type)
+    query = "SELECT count(*) FROM {}, partition_names(spec, %s)"
+    counts = []
+    for predicate in ["k IS NULL"] + [f"k {o} {c}" for o in ("=", "<", ">=") for c in constants]:
+        counts.append(db.value(query.format("typed"), predicate))
+        assert counts[-1] == db.value(query.format("pieces"), predicate), predicate
+    assert any(counts)

@@ -48,6 +48,7 @@ typedef enum CellKind
 #define BOUNDS_DEFAULT 0x01 /* some row has the default partition */
 #define BOUNDS_VALUES 0x02	/* some row has a value */
 #define BOUNDS_GIVEN 0x04	/* the least and the greatest follow */
+#define BOUNDS_UNIFORM 0x08 /* as integers or dates, the values have the same order */
 
 typedef struct BlockWriter BlockWriter;
 

@@ -9,6 +9,7 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "utils/datetime.h"
 
 #include "base/chars.h"
 #include "spec/block.h"
@@ -299,6 +300,49 @@ end_section(StringInfo part, StringInfo section)
 	resetStringInfo(section);
 }
 
+static bool
+has_digits(const char *text, int count)
+{
+	return strspn(text, "0123456789") == (size_t) count;
+}
+
+/* Engines disagree about the days before the Gregorian calendar. */
+static bool
+is_plain_date(Text text)
+{
+	const char *s = text.data;
+	int year;
+	int month;
+	int day;
+
+	if (text.length != 10 || !has_digits(s, 4) || s[4] != '-' ||
+		!has_digits(s + 5, 2) || s[7] != '-' || !has_digits(s + 8, 2))
+		return false;
+	year = atoi(s);
+	month = atoi(s + 5);
+	day = atoi(s + 8);
+	return year >= 1600 && month >= 1 && month <= MONTHS_PER_YEAR && day >= 1 &&
+		   day <= day_tab[isleap(year)][month - 1];
+}
+
+/* Are the values all digits of one length, or all dates? */
+static bool
+is_uniform(const TextColumn *column)
+{
+	bool all_digits = true;
+	bool all_dates = true;
+
+	for (int code = 1; code <= column->ntexts && (all_digits || all_dates); code++)
+	{
+		Text text = column->texts[code];
+
+		all_digits = all_digits && text.length == column->texts[1].length &&
+					 has_digits(text.data, text.length);
+		all_dates = all_dates && is_plain_date(text);
+	}
+	return all_digits || all_dates;
+}
+
 static void
 write_bounds(StringInfo out, const TextColumn *column, int nrows, bool give_bounds)
 {
@@ -310,7 +354,7 @@ write_bounds(StringInfo out, const TextColumn *column, int nrows, bool give_boun
 		flags |= column->codes[row] == 0 ? BOUNDS_DEFAULT : BOUNDS_VALUES;
 	if (give_bounds && (flags & BOUNDS_VALUES) &&
 		Max(least.length, greatest.length) <= MAX_BOUND_LENGTH)
-		flags |= BOUNDS_GIVEN;
+		flags |= BOUNDS_GIVEN | (is_uniform(column) ? BOUNDS_UNIFORM : 0);
 
 	appendStringInfoChar(out, (char) flags);
 	if (flags & BOUNDS_GIVEN)

@@ -4,10 +4,11 @@
  *
  * A filter works in four steps, each dearer than the one before:
  *
- *	1. A block is skipped unfetched if its bounds miss the filter's ranges.
+ *	1. A block is skipped unfetched if the filter rules out its bounds.  They are
+ *	   in byte order, so they serve an integer or date key only where the block's
+ *	   values are uniform: not where "9" stands beside "10", or "01" beside "1".
  *	2. Its keys are fetched, and it is skipped if the filter rules out every
- *	   value in the dictionary of some key.  This serves the types that have no
- *	   ranges, such as integers and dates.
+ *	   value in the dictionary of some key.
  *	3. A row is skipped if one of its values was ruled out.
  *	4. The filter is evaluated, once for each run of rows that it cannot tell
  *	   apart.
@@ -107,6 +108,20 @@ read_bound(ByteReader *index)
 	return bytes_read(index, strnlen(index->pos, bytes_left(index)) + 1);
 }
 
+static bool
+bounds_may_select(const SpecScan *scan, const FilterKey *used, int flags,
+				  const char *least, const char *greatest)
+{
+	if ((flags & BOUNDS_DEFAULT) && (!used->has_ranges || used->ranges.or_default))
+		return true;
+	if (least == NULL)
+		return flags & BOUNDS_VALUES;
+	if (used->has_ranges)
+		return ranges_overlap(&used->ranges, least, greatest);
+	return !(flags & BOUNDS_UNIFORM) ||
+		   predicate_may_select_between(scan->filter, used->key, least, greatest);
+}
+
 /* Reads a block's bounds, and says whether the filter may select a row of it. */
 static bool
 read_bounds(SpecScan *scan)
@@ -117,16 +132,16 @@ read_bounds(SpecScan *scan)
 
 	for (int key = 0; key < scan->source.table->nkeys; key++)
 	{
-		int flags = bytes_read_index(&scan->index, 2 * BOUNDS_GIVEN);
+		int flags = bytes_read_index(&scan->index, 2 * BOUNDS_UNIFORM);
 		const char *least = flags & BOUNDS_GIVEN ? read_bound(&scan->index) : NULL;
 		const char *greatest = flags & BOUNDS_GIVEN ? read_bound(&scan->index) : NULL;
-		const FilterKey *used = next < end && next->key == key ? next++ : NULL;
 
-		if (!may_select || used == NULL || !used->has_ranges ||
-			((flags & BOUNDS_DEFAULT) && used->ranges.or_default))
-			continue;
-		may_select = (flags & BOUNDS_VALUES) &&
-					 (least == NULL || ranges_overlap(&used->ranges, least, greatest));
+		if (next < end && next->key == key)
+		{
+			may_select =
+				may_select && bounds_may_select(scan, next, flags, least, greatest);
+			next++;
+		}
 	}
 	return may_select;
 }
