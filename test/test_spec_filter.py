@@ -88,7 +88,8 @@ def test_typed_bounds_drop_nothing(db, key_type, value, constants):
         SELECT partition_spec_agg(make_partition(
             make_partition_spec('d', 't', '/t', '{{k}}', ARRAY[%s]), ARRAY[{value}])) AS spec
         FROM generate_series(0, 3999) i;
-        CREATE TABLE pieces AS SELECT s.spec FROM typed, split_spec(typed.spec, 1000) s""", key_type)
+        CREATE TABLE pieces AS SELECT s.spec FROM typed, split_spec(typed.spec, 1000) s
+        """, key_type)
     query = "SELECT count(*) FROM {}, partition_names(spec, %s)"
     counts = []
     for predicate in ["k IS NULL"] + [f"k {o} {c}" for o in ("=", "<", ">=") for c in constants]:
