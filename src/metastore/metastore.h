@@ -52,25 +52,6 @@ typedef struct MetastoreTable
 	const char *damage; /* a sentence on why it is incomplete; usually NULL */
 } MetastoreTable;
 
-/*
- * An error that says which is missing, the database or the table, or that the
- * table is damaged.  The result lives in the current context.
- */
-extern MetastoreTable *metastore_find_table(Metastore *metastore,
-											const char *catalog_name,
-											const char *db_name,
-											const char *table_name);
-
-/*
- * The tables of a catalog or, unless db_name is NULL, of one database, ordered
- * by database and name and read in batches.  Each lasts until the next call.
- */
-typedef struct TableScan TableScan;
-
-extern TableScan *metastore_scan_tables(Metastore *metastore, const char *catalog_name,
-										const char *db_name);
-extern const MetastoreTable *metastore_next_table(TableScan *scan);
-
 /* How much of a table to read.  What is left out is NULL or empty. */
 typedef enum TableDetail
 {
@@ -80,18 +61,30 @@ typedef enum TableDetail
 } TableDetail;
 
 /*
- * The general form of both.  table_name may be NULL, and then db_name too.  A
- * name that matches nothing is an error; a damaged table is not.
+ * The tables of a catalog, of one database or of one name, ordered by database
+ * and name and read in batches.  table_name may be NULL, and then db_name too.
+ * A name that matches nothing is an error; a damaged table is not.
  */
+typedef struct TableScan TableScan;
+
 extern TableScan *metastore_select_tables(Metastore *metastore,
 										  const char *catalog_name, const char *db_name,
 										  const char *table_name, TableDetail detail);
 
+/* Each table lasts until the next call. */
+extern const MetastoreTable *metastore_next_table(TableScan *scan);
+
+/* The table that a scan named, or an error if it is damaged. */
+extern MetastoreTable *metastore_sole_table(TableScan *scan);
+
+/* The same in one step, with TABLE_WHOLE. */
+extern MetastoreTable *metastore_find_table(Metastore *metastore,
+											const char *catalog_name,
+											const char *db_name,
+											const char *table_name);
+
 /* A scan lists a table with too many keys, but nothing else can take one. */
 extern void metastore_check_key_count(const MetastoreTable *table);
-
-/* The table that such a scan named, as metastore_find_table() would give it. */
-extern MetastoreTable *metastore_sole_table(TableScan *scan);
 
 /*
  * The selected partitions in the order of PART_NAME.  filter may be NULL; a

@@ -234,13 +234,6 @@ metastore_select_tables(Metastore *metastore, const char *catalog_name,
 	return scan;
 }
 
-TableScan *
-metastore_scan_tables(Metastore *metastore, const char *catalog_name,
-					  const char *db_name)
-{
-	return metastore_select_tables(metastore, catalog_name, db_name, NULL, TABLE_WHOLE);
-}
-
 static void
 read_batch(TableScan *scan)
 {
