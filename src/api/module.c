@@ -6,13 +6,12 @@
 
 #include "utils/guc.h"
 
+#include "api/estimate.h"
 #include "base/compat.h"
 #include "base/lazy.h"
 #include "metastore/metastore.h"
 
 PG_MODULE_MAGIC;
-
-PG_FUNCTION_INFO_V1(skewprune_lazy_support);
 
 void
 _PG_init(void)
@@ -23,10 +22,4 @@ _PG_init(void)
 		"public", PGC_USERSET, 0, NULL, NULL, NULL);
 	MarkGUCPrefixReserved("skewprune");
 	lazy_scan_install(skewprune_lazy_support);
-}
-
-Datum
-skewprune_lazy_support(PG_FUNCTION_ARGS)
-{
-	PG_RETURN_POINTER(NULL);
 }
