@@ -247,8 +247,9 @@ findings_for(Checker *checker, const Partition *partition)
 	number = dict_add_hashed(checker->findings, storage->json, storage->json_length,
 							 storage->hash, &is_new);
 	if (is_new)
-		dict_set_payload(checker->findings, number,
-						 check_partition_storage(&checker->walk->table->info, storage));
+		dict_set_payload(
+			checker->findings, number,
+			check_partition_storage(&checker->walk->table->info, partition));
 	MemoryContextSwitchTo(caller);
 	return dict_payload(checker->findings, number);
 }

@@ -3,39 +3,37 @@
  *	  The problems that show in one storage descriptor.
  *
  * A partition keeps the descriptor that it was created with.  "Drift" is what
- * has come between that and its table's.  Each function here returns a sentence
- * or two on one kind of problem, or NULL if it finds none.
+ * has come between that and its table's.  Each test for it returns a sentence
+ * or two, or NULL if it finds none.
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
-
 #include "base/chars.h"
-#include "base/dict.h"
-#include "hive/type.h"
 #include "metastore/check_storage.h"
+#include "skew/skew.h"
 
 /* How many differing columns to spell out. */
 #define MAX_NAMED_COLUMNS 5
 
 static List *add_finding(List *findings, const char *code, const char *detail);
 static List *add_skew_findings(List *findings, const TableInfo *table,
-							   const Storage *storage, bool holds_files);
+							   const Storage *storage, const char *location,
+							   bool holds_files);
 static const char *column_drift(const StorageFields *own, const StorageFields *table);
 static const char *format_drift(const StorageFields *own, const StorageFields *table);
 static const char *bucket_drift(const StorageFields *own, const StorageFields *table);
-static const char *skew_unmapped(const StorageFields *fields);
-static const char *skew_misspelt(const TableInfo *table, const Storage *storage);
 
 List *
 check_table_storage(const TableInfo *table)
 {
-	return add_skew_findings(NIL, table, table->storage, table->nkeys == 0);
+	return add_skew_findings(NIL, table, table->storage, table->root,
+							 table->nkeys == 0);
 }
 
 List *
-check_partition_storage(const TableInfo *table, const Storage *storage)
+check_partition_storage(const TableInfo *table, const Partition *partition)
 {
+	const Storage *storage = partition->storage;
 	List *findings = NIL;
 
 	if (table->storage != NULL)
@@ -47,7 +45,7 @@ check_partition_storage(const TableInfo *table, const Storage *storage)
 		findings = add_finding(findings, "format_drift", format_drift(own, model));
 		findings = add_finding(findings, "bucket_drift", bucket_drift(own, model));
 	}
-	return add_skew_findings(findings, table, storage, true);
+	return add_skew_findings(findings, table, storage, partition->location, true);
 }
 
 static List *
@@ -62,19 +60,48 @@ add_finding(List *findings, const char *code, const char *detail)
 	return lappend(findings, finding);
 }
 
+/* A sentence about these skewed values, or NULL if there are none. */
+static const char *
+describe_values(const char *opening, Strings values)
+{
+	if (values.count <= 0)
+		return NULL;
+	if (values.count == 1)
+		return psprintf("%s the skewed value %s.", opening, values.items[0]);
+	return psprintf("%s %d skewed values, such as %s.", opening, values.count,
+					values.items[0]);
+}
+
 /* A partitioned table holds no files itself, and so has no directories to map. */
 static List *
 add_skew_findings(List *findings, const TableInfo *table, const Storage *storage,
-				  bool holds_files)
+				  const char *location, bool holds_files)
 {
+	const char *unmapped = NULL;
+	const char *untrusted = NULL;
+	SkewAudit audit;
+
 	if (storage->fields.skew_columns.count <= 0)
 		return findings;
+
+	audit = skew_audit(storage, location, table->storage);
+	if (audit.trust == SKEW_EMPTY_MAP)
+		unmapped =
+			"It records no directory for any skewed value, so it cannot be pruned.";
+	else if (audit.trust == SKEW_TRUSTED)
+		unmapped = describe_values("It records no directory for", audit.unmapped);
+	else if (audit.is_bucketed || storage->fields.nskew_locations > 0)
+		untrusted =
+			psprintf("It cannot be pruned: %s.", skew_trust_reason(audit.trust));
+
 	if (holds_files)
 	{
-		findings =
-			add_finding(findings, "skew_unmapped", skew_unmapped(&storage->fields));
+		findings = add_finding(findings, "skew_unmapped", unmapped);
+		findings = add_finding(findings, "skew_untrusted", untrusted);
 	}
-	return add_finding(findings, "skew_misspelt", skew_misspelt(table, storage));
+	return add_finding(
+		findings, "skew_misspelt",
+		describe_values("Hive prints no row's value like", audit.misspelt));
 }
 
 static const char *
@@ -188,90 +215,4 @@ static const char *
 bucket_drift(const StorageFields *own, const StorageFields *table)
 {
 	return difference("bucketing", describe_bucketing(own), describe_bucketing(table));
-}
-
-static StringInfoData
-describe_value(Strings value)
-{
-	StringInfoData text;
-
-	initStringInfo(&text);
-	strings_write_json(&text, value);
-	return text;
-}
-
-static const char *
-skew_unmapped(const StorageFields *fields)
-{
-	Dict *mapped = dict_create();
-	const char *first = NULL;
-	int count = 0;
-
-	if (!fields->stored_as_directories)
-		return NULL;
-	if (fields->nskew_locations <= 0)
-		return "It records no directory for any skewed value, so it cannot be pruned.";
-
-	for (int i = 0; i < fields->nskew_locations; i++)
-	{
-		StringInfoData key = describe_value(fields->skew_locations[i].values);
-
-		CHECK_FOR_INTERRUPTS();
-		dict_add(mapped, key.data, key.len, NULL);
-		pfree(key.data);
-	}
-	for (int i = 0; i < fields->nskew_values; i++)
-	{
-		StringInfoData key = describe_value(fields->skew_values[i]);
-
-		CHECK_FOR_INTERRUPTS();
-		if (dict_find(mapped, key.data, key.len) < 0 && count++ == 0)
-			first = key.data;
-		else
-			pfree(key.data);
-	}
-	if (count == 0)
-		return NULL;
-	return psprintf(
-		"It records no directory for %d of its %d skewed values, such as %s.", count,
-		fields->nskew_values, first);
-}
-
-/* Hive prints a row's value, and compares that with the declared text. */
-static const char *
-skew_misspelt(const TableInfo *table, const Storage *storage)
-{
-	const StorageFields *fields = &storage->fields;
-
-	for (int c = 0; c < fields->skew_columns.count; c++)
-	{
-		const char *name = fields->skew_columns.items[c];
-		const Column *column = storage_find_column(storage, name);
-		HiveType type;
-
-		if (column == NULL)
-			column = storage_find_column(table->storage, name);
-		if (column == NULL || column->type == NULL)
-			continue;
-		type = hive_type_parse(column->type);
-		if (type.kind == HIVE_OPAQUE || type.kind == HIVE_STRING)
-			continue;
-
-		for (int i = 0; i < fields->nskew_values; i++)
-		{
-			Strings tuple = fields->skew_values[i];
-			const char *value = c < tuple.count ? tuple.items[c] : NULL;
-			const char *printed = value != NULL ? hive_type_respell(type, value) : NULL;
-
-			CHECK_FOR_INTERRUPTS();
-			if (chars_equal(printed, value))
-				continue;
-			return psprintf(
-				"No row reaches the skewed value \"%s\" of column \"%s\": %s.", value,
-				name,
-				printed != NULL ? psprintf("Hive spells it \"%s\"", printed)
-								: psprintf("it is not of type %s", column->type));
-		}
-	}
-	return NULL;
 }

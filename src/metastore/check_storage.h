@@ -9,6 +9,7 @@
 
 /* Each returns a list of Problems that name no partition. */
 extern List *check_table_storage(const TableInfo *table);
-extern List *check_partition_storage(const TableInfo *table, const Storage *storage);
+extern List *check_partition_storage(const TableInfo *table,
+									 const Partition *partition);
 
 #endif /* SKEWPRUNE_CHECK_STORAGE_H */
