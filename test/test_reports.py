@@ -11,7 +11,7 @@ import metastores
 
 REPORTS = ["table_report(NULL, %s)", "check_tables(NULL, NULL, %s)",
            "partition_report('feeds', 'search', 'country <> \"UK\"', %s)",
-           "relocation_plan('hdfs://nn:8020', 's3a://b', NULL, %s)"]
+           "relocation_plan('hdfs://nn:8020', 's3a://b', NULL, %s) WHERE table_name IS NOT NULL"]
 
 
 @pytest.fixture

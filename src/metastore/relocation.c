@@ -141,8 +141,11 @@ handle_database(TupleTableSlot *row, void *state)
 						walk->catalog_name))
 	{
 		Owner owner = {chars_lower(name)};
+		Clause clause = set_location;
 
-		move_path(relocation, &owner, "database", query_string(row, 2), set_location);
+		if (!metastore_has_column(walk->metastore, "DBS", "CTLG_NAME"))
+			clause.obstacle = "ALTER DATABASE ... SET LOCATION came with Hive 3";
+		move_path(relocation, &owner, "database", query_string(row, 2), clause);
 		move_path(relocation, &owner, "managed_location", query_string(row, 3),
 				  (Clause){"SET MANAGEDLOCATION ", ""});
 	}
