@@ -92,6 +92,13 @@ FROM mixed, split_spec(mixed.spec) s;
 SELECT kind, ARRAY(SELECT partition_names(s.spec)) FROM mixed, split_spec(mixed.spec, 2) s;
 SELECT count(*) FROM clicks, split_spec(template);
 
+-- The list of a view's partition is no larger than its row.
+SELECT kind, pg_column_size(s.spec) <= pg_column_size(p) AS is_small, name
+FROM split_spec('{"version": 1, "db_name": "d", "table_name": "v", "key_names": ["k"], "table_descriptor": 0,
+                  "descriptors": [{"cols": [{"name": "user_id", "type": "bigint", "comment": "who clicked, if known"}],
+                                   "inputFormat": null, "outputFormat": null, "numBuckets": -1, "sortCols": []}],
+                  "partitions": [{"values": ["1"], "descriptor": null}]}') s, partitions(s.spec) p;
+
 -- Without a root, each directory is split on its own.
 SELECT kind, root_path, partition_count
 FROM split_spec((SELECT partition_spec_agg(make_partition(template, ARRAY['2014-06-01', i::text],

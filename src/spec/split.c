@@ -19,6 +19,7 @@
 
 #include "miscadmin.h"
 #include "nodes/pg_list.h"
+#include "utils/datum.h"
 #include "utils/memutils.h"
 
 #include "base/compat.h"
@@ -78,21 +79,41 @@ release_held(SpecSplitter *splitter)
 	splitter->held_bytes = 0;
 }
 
+/*
+ * A view's partitions have no storage, and a few of them take less room than
+ * the view's descriptor.  It says nothing about them, so their lists omit it.
+ */
+static Datum
+without_table_storage(Spec *spec)
+{
+	PartitionSource *source = spec_scan(spec, NULL, PARTITION_ALL);
+	TableInfo *table = palloc(sizeof(TableInfo));
+
+	*table = *source->table;
+	table->storage = NULL;
+	source->table = table;
+	return spec_from_source(source);
+}
+
 /* A batch of the rest can be a shared spec too, as when it has one partition. */
 static void
 finish_batch(SpecSplitter *splitter, Batch *batch)
 {
 	Datum value;
-	SpecKind kind;
+	Spec *spec;
 
 	if (batch->context == NULL)
 		return;
-	value = spec_builder_finish(batch->builder, splitter->from_directories);
 	MemoryContextSwitchTo(batch->context);
-	kind = spec_kind(spec_open(value));
+	value = spec_builder_finish(batch->builder, splitter->from_directories);
+	spec = spec_open(value);
+	if (spec_kind(spec) == SPEC_LIST && spec_descriptor_count(spec) == 0 &&
+		splitter->source->table->storage != NULL)
+		value = without_table_storage(spec);
 	MemoryContextSwitchTo(splitter->context);
+	value = datumCopy(value, false, -1);
 
-	if (kind != SPEC_LIST)
+	if (spec_kind(spec) != SPEC_LIST)
 		splitter->ready = lappend(splitter->ready, DatumGetPointer(value));
 	else
 	{
