@@ -125,13 +125,13 @@ need_other_postgres() {
 	export BUILD_OPTIONS
 }
 
-# exact_palloc CC [FLAG...]: prints the linker arguments that give each of our
+# exact_palloc: prints the linker arguments that give each of our
 # allocations a malloc() of its own.  This needs PostgreSQL 15.
 exact_palloc() {
-	local object=$ROOT/build/exact_context_$1.o
+	local object=$ROOT/build/exact_context.o
 
 	mkdir -p "$ROOT/build"
-	"$@" -c -fPIC -O1 -g -D_GNU_SOURCE -I"$("$PG_CONFIG" --includedir-server)" \
+	gcc -c -fPIC -O1 -g -D_GNU_SOURCE -I"$("$PG_CONFIG" --includedir-server)" \
 		-o "$object" test/sanitize/exact_context.c
 	echo "$object -Wl,--wrap=AllocSetContextCreateInternal"
 }
