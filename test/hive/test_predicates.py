@@ -1,0 +1,148 @@
+"""Spark judges seeded random predicates: a partition that it matches is never pruned."""
+import json
+import random
+
+import pytest
+
+import engines
+
+PREDICATES = 1000
+BATCH = 50
+
+KEYS = {
+    "i": ("int", ["0", "1", "-7", "12", "2147483647"]),
+    "l": ("bigint", ["1", "-1", "20140601", "9007199254740993"]),
+    "n": ("decimal(6,2)", ["0", "1.5", "-2.25", "1000"]),
+    "d": ("double", ["0.1", "1.0", "-0.0", "1.0E10", "NaN"]),
+    "f": ("float", ["0.1", "1.5", "-3.0"]),
+    "b": ("boolean", ["true", "false"]),
+    "s": ("string", ["a", "Ab", "1", "01", "1.5", " 1", "a ", "é", "2014-06-01", "false", "1e2"]),
+    "day": ("date", ["2014-06-01", "2016-02-29", "1969-12-31"]),
+    "ts": ("timestamp", ["2014-06-01 00:00:00", "2014-06-01 12:30:00.5"]),
+}
+LITERALS = {
+    "number": ["0", "1", "2", "-7", "12", "1.5", "0.1", "1.0", "1e2", "0.1D", "1L", "2Y", "1.50BD",
+               "2014", "20140601", "2147483647", "9007199254740992"],
+    "text": ["'a'", "'ab'", "'A'", "'1'", "'01'", "'1.5'", "''", "' 1'", "'é'", "'true'", "'0.1'",
+             "'2014-06-01'", "'2014-6-1'", "'2014'", "'2014-06'", "'2014-06-01 12:30:00.5'"],
+    "time": ["DATE '2014-06-01'", "DATE '2016-02-29'", "TIMESTAMP '2014-06-01 00:00:00'"],
+}
+COLUMNS = {"number": ["i", "l", "n", "d", "f"], "text": ["s"], "time": ["day", "ts"]}
+CASTS = {"number": ["tinyint", "int", "bigint", "float", "double", "decimal(5,1)", "decimal"],
+         "text": ["string", "varchar(2)"], "time": ["date", "timestamp"]}
+
+# Each {kind} is replaced with an expression of that kind.
+FORMS = {
+    "number": ["({number} + {number})", "({number} - {number})", "({number} * {number})",
+               "({number} / {number})", "({number} % {number})", "(- {number})", "length({text})",
+               "year({time})", "month({time})", "day({time})", "coalesce({number}, {number})"],
+    "text": ["lower({text})", "upper({text})", "trim({text})", "substr({text}, {small})",
+             "substr({text}, {small}, {small})", "concat({text}, {text})",
+             "coalesce({text}, {text})"],
+    "time": ["to_date({time})", "date_add({time}, {small})", "date_sub({time}, {small})"],
+}
+
+
+class Predicates:
+    def __init__(self, seed):
+        self.random = random.Random(seed)
+
+    def expression(self, kind, depth):
+        choice = self.random.choice
+        if kind == "small":
+            return choice(["0", "1", "2", "7", "-1"])
+        if self.random.random() < 0.15:
+            kind = choice(list(FORMS))
+        if depth == 0:
+            return choice(COLUMNS[kind] if self.random.random() < 0.7 else LITERALS[kind])
+        if self.random.random() < 0.3:
+            source = choice([self.expression(choice(list(FORMS)), depth - 1)] * 9 + ["b"])
+            return f"CAST({source} AS {choice(CASTS[kind])})"
+        parts = choice(FORMS[kind]).replace("}", "{").split("{")
+        parts[1::2] = [self.expression(part, self.random.randrange(depth)) for part in parts[1::2]]
+        return "".join(parts)
+
+    def literal(self, kind):
+        if self.random.random() < 0.3:
+            kind = self.random.choice(list(LITERALS))
+        return self.random.choice(LITERALS[kind] + ["NULL"])
+
+    def test(self):
+        choice = self.random.choice
+        kind = choice(["number", "number", "text", "text", "time"])
+        left = self.expression(kind, choice([0, 0, 1, 1, 2]))
+        operator = choice(["=", "=", "<>", "<", "<=", ">", ">=", "<=>"])
+        negation = choice(["", "NOT "])
+        return choice([f"{left} {operator} {self.literal(kind)}"] * 5 + [
+            f"{self.literal(kind)} {operator} {left}",
+            f"{left} {operator} {self.expression(kind, 1)}",
+            f"{left} {negation}IN ({self.literal(kind)}, {self.literal(kind)})",
+            f"{left} {negation}IN ({self.literal(kind)})",
+            f"{left} {negation}BETWEEN {self.literal(kind)} AND {self.literal(kind)}",
+            f"{left} {negation}LIKE '{choice(['a%', '%1', '_', '%-06-%', '1._', '%'])}'",
+            f"{left} IS {negation}NULL",
+            choice(["b", f"b IS {negation}TRUE", f"b = {self.literal(kind)}",
+                    f"CAST({left} AS boolean)"])])
+
+    def predicate(self, depth=2):
+        draw = self.random.random()
+        if depth == 0 or draw < 0.55:
+            return self.test()
+        if draw < 0.75:
+            return f"NOT ({self.predicate(depth - 1)})"
+        return (f"({self.predicate(depth - 1)}) {self.random.choice(['AND', 'OR'])} "
+                f"({self.predicate(depth - 1)})")
+
+
+@pytest.fixture(scope="module")
+def rows(db, spark):
+    """The same partitions as our spec and as Spark's view; each has its number as a first key."""
+    choice = random.Random(0).choice
+    rows = [[str(i)] + [choice(values + [None]) for _, values in KEYS.values()] for i in range(60)]
+    types = {"id": "int"} | {key: type for key, (type, _) in KEYS.items()}
+    db.run("""CREATE TEMP TABLE judged AS
+              SELECT partition_spec_agg(
+                         make_partition(t, ARRAY(SELECT json_array_elements_text(r)))) AS spec
+              FROM make_partition_spec('d', 't', '/t', %s, %s) t, json_array_elements(%s) r""",
+           list(types), list(types.values()), json.dumps(rows))
+
+    spark.sql("SET spark.sql.ansi.enabled=false")
+    values = ", ".join(
+        "(%s)" % ", ".join(f"CAST({'NULL' if value is None else repr(value)} AS {type})"
+                           for value, type in zip(row, types.values())) for row in rows)
+    spark.sql(f"CREATE TEMP VIEW judged ({', '.join(types)}) AS VALUES {values}")
+    yield rows
+    spark.sql("RESET spark.sql.ansi.enabled")
+
+
+def matches(spark, predicates):
+    """Yields each predicate that Spark can compile, with the ids of the rows that it matches."""
+    try:
+        answers = spark.sql(f"SELECT {', '.join(predicates)} FROM judged")
+    except engines.Refused:
+        if len(predicates) > 1:
+            half = len(predicates) // 2
+            yield from matches(spark, predicates[:half])
+            yield from matches(spark, predicates[half:])
+        return
+    for predicate, column in zip(predicates, zip(*answers)):
+        yield predicate, {i for i, answer in enumerate(column) if answer}
+
+
+def test_no_match_is_pruned(db, spark, rows):
+    generator = Predicates(seed=1)
+    judged = pruned = unmatched = 0
+    lost = {}
+    for _ in range(PREDICATES // BATCH):
+        for predicate, matched in matches(spark, [generator.predicate() for _ in range(BATCH)]):
+            kept = set(db.column("""SELECT substring(partition_name FROM '[0-9]+')::int
+                                    FROM judged, prune_spec(spec, %s)""", predicate))
+            if matched - kept:
+                lost[predicate] = dict(zip(KEYS, rows[min(matched - kept)][1:]))
+            judged += 1
+            pruned += len(rows) - len(kept)
+            unmatched += len(rows) - len(matched)
+    print(f"Spark judged {judged} predicates; we pruned {pruned} of {unmatched} mismatches")
+    assert not lost, "\n".join(f"{predicate}   loses {row}" for predicate, row in lost.items())
+    assert judged > PREDICATES / 2
+    assert pruned > unmatched / 2

@@ -1,0 +1,38 @@
+"""Specs travel to and from Hive in its own wire formats."""
+import pytest
+
+import samples
+from engines import ALL
+
+each_protocol = pytest.mark.parametrize("protocol", ["binary", "compact"])
+
+
+def comparable(partitions):
+    """In a fixed order and without the catalog, which Hive 2.3 does not store."""
+    return sorted(({**p, "catName": None} for p in partitions), key=lambda p: p["values"])
+
+
+@each_protocol
+def test_hive_expands_our_specs(db, hive, protocol):
+    total = 0
+    for table in samples.PARTITIONED:
+        messages = db.column("SELECT * FROM partition_spec_to_thrift(table_spec(%s, %s), %s)",
+                             *table, protocol)
+        expanded = [p for message in messages for p in hive.expand(bytes(message), protocol)]
+        assert comparable(expanded) == comparable(hive.call("get_partitions", *table, ALL)), table
+        assert all(p["catName"] in ("hive", None) for p in expanded)
+        total += len(expanded)
+    assert total == 318
+
+
+@each_protocol
+@samples.each([("web", "events"), ("web", "typed"), ("feeds", "search"), ("lake", "events")])
+def test_we_expand_hives_specs(db, hive, table, protocol):
+    keys = [key["name"] for key in samples.TABLES[table]["partitionKeys"]]
+    specs = hive.call("get_partitions_pspec", *table, ALL)
+    assert specs
+    for spec in specs:
+        message = hive.encode(spec, protocol)
+        found = samples.ours(db, "partitions(partition_spec_from_thrift(%s, %s, protocol => %s))",
+                             message, keys, protocol)
+        assert comparable(found) == comparable(hive.expand(message, protocol))
