@@ -285,3 +285,32 @@ def test_statistics_from_when_the_tables_were_tiny_do_not_make_it_quadratic(db):
     assert db.value("""SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_user_tables
                     """) < 30 * 3000
     db.run("ROLLBACK")
+
+
+def test_batches_in_a_loop_over_toasted_specs_that_it_deletes(db):
+    db.run("""CREATE TABLE queue (id int, spec partition_spec);
+              ALTER TABLE queue ALTER spec SET STORAGE external;
+              INSERT INTO queue
+              SELECT i % 3, partition_spec_agg(make_partition(t, ARRAY[md5(i::text)]))
+              FROM table_template('d', 't') t, generate_series(1, 900) i GROUP BY 1""")
+    db.run("""DO $$
+              DECLARE job record;
+              BEGIN
+                  FOR job IN SELECT * FROM queue LOOP
+                      DELETE FROM queue WHERE id = job.id;
+                      CALL add_partitions_in_batches(job.spec, true, batch_size => 100);
+                  END LOOP;
+              END $$""")
+    assert count_whole_partitions(db) == 900
+
+
+@pytest.mark.parametrize("encoding, fits", [("LATIN1", 256), ("SQL_ASCII", 128)])
+def test_lengths_in_other_encodings(encoding, fits):
+    add = """SELECT add_partitions(partition_spec_agg(make_partition(
+                 table_template('d', 't'), ARRAY[%s])))"""
+    with harness.database(f"ENCODING '{encoding}'") as db:
+        set_up(db)
+        assert db.value(add, "é" * fits) == 1
+        with pytest.raises(psycopg2.errors.StringDataRightTruncation):
+            db.run(add, "é" * (fits + 1))
+        assert db.value("SELECT part_values FROM list_partitions('d', 't')") == ["é" * fits]
