@@ -1,0 +1,81 @@
+"""Each stated limit, from both sides, in a backend whose memory is capped."""
+import psycopg2.errors
+import pytest
+
+MEMORY_CAP = 512 << 20
+
+NAMES = "ARRAY(SELECT 'c' || generate_series(1, {n}))"
+SKEW = "make_skew_info('{{a}}', '{{1}}', '{{int}}')"
+LIMITS = {
+    "skewed columns": (32, f"SELECT count(*) = {{n}} FROM skew_dimensions("
+                           f"make_skew_info({NAMES}, {NAMES}))"),
+    "skewed values": (1_000_000, f"SELECT count(*) = 1 FROM prune("
+                                 f"make_skew_info('{{{{a}}}}', {NAMES}), 'a = ''c7''')"),
+    "partition keys": (64, f"SELECT cardinality(part_values) = {{n}} FROM make_partition("
+                           f"make_partition_spec('d', 't', '/t', {NAMES}), {NAMES})"),
+    "predicate bytes": (8 << 20, f"SELECT count(*) = 1 FROM prune({SKEW}, rpad('a = 1', {{n}}))"),
+    "predicate nesting": (2000, f"SELECT count(*) = 1 FROM prune({SKEW},"
+                                " repeat('(', {n}) || 'a = 1' || repeat(')', {n}))"),
+}
+
+
+@pytest.fixture
+def capped(db):
+    """A session that fails if it takes much memory or time."""
+    with db.another() as session:
+        pid = session.value("SELECT pg_backend_pid()")
+        session.run(f"COPY (SELECT WHERE false) TO PROGRAM"
+                    f" 'prlimit --pid {pid} --data={MEMORY_CAP}'")
+        session.run("SET statement_timeout = '20s'")
+        yield session
+
+
+def test_the_cap_holds(capped):
+    with pytest.raises(psycopg2.errors.OutOfMemory):
+        capped.run(f"SELECT length(repeat('x', {MEMORY_CAP}))")
+
+
+@pytest.mark.parametrize("name", LIMITS)
+def test_at_the_limit_and_past_it(capped, name):
+    limit, query = LIMITS[name]
+    assert capped.value(query.format(n=limit))
+    with pytest.raises(psycopg2.errors.ProgramLimitExceeded):
+        capped.run(query.format(n=limit + 1))
+
+
+def test_a_thrift_list_of_too_many_partitions(capped):
+    """In the compact protocol an empty struct is one byte, so the count is honest."""
+    head = bytes.fromhex("18016418017418022f721c19fc") + bytes([0x81, 0xAD, 0xE2, 0x04])
+    with pytest.raises(psycopg2.errors.ProgramLimitExceeded, match="10000000"):
+        capped.run("SELECT partition_spec_from_thrift(%s || decode(repeat('00', 10000004), 'hex'),"
+                   " '{k}', protocol => 'compact')", head)
+
+
+@pytest.fixture(scope="module")
+def large(db):
+    db.run("""
+        CREATE TABLE large AS
+        SELECT spec, spec::text AS json, thrift, repeat(E'/t/k=1/f\\n', 2000000) AS listing,
+               ARRAY(SELECT generate_series(1, 500000)::text) AS elements
+        FROM (SELECT partition_spec_agg(make_partition(template, ARRAY[i::text])) AS spec
+              FROM make_partition_spec('d', 't', '/t', '{k}', storage => '{}') template,
+                   generate_series(1, 300000) i) s,
+             LATERAL (SELECT partition_spec_to_thrift(spec) AS thrift LIMIT 1) t""")
+
+
+@pytest.mark.parametrize("work", [
+    "spec::text", "json::partition_spec", "spec = retarget(spec, 'd', 't')",
+    "relocate(spec, '/t', '/u')", "make_skew_info('{a}', elements)",
+    "partition_spec_from_thrift(thrift, '{k}')",
+    "(SELECT count(*) FROM partitions(spec, 'length(k) = 9'))",
+    "(SELECT count(*) FROM prune_spec(spec, 'length(k) = 9'))",
+    "(SELECT count(*) FROM split_spec(spec, 1000000))",
+    "(SELECT count(*) FROM diff_specs(spec, spec))",
+    "(SELECT count(*) FROM partition_spec_to_ddl(spec, 'drop', 1000000))",
+    "(SELECT count(*) FROM read_listing(listing))",
+])
+def test_long_work_obeys_statement_timeout(db, large, work):
+    with db.another() as session:
+        session.run("SET statement_timeout = '2ms'")
+        with pytest.raises(psycopg2.errors.QueryCanceled):
+            session.run(f"SELECT ({work}) IS NULL FROM large, generate_series(1, 20)")
