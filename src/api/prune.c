@@ -199,7 +199,7 @@ open_pruned_spec(FunctionCallInfo fcinfo, ColumnSet wanted)
 		return NULL;
 
 	spec = spec_open(PG_GETARG_DATUM(0));
-	pruner = table_pruner_create(spec_table(spec), arg_text_or_null(fcinfo, 1), false);
+	pruner = table_pruner_for_spec(spec, arg_text_or_null(fcinfo, 1));
 	return pruned_table_rows(
 		pruner, spec_scan(spec, table_pruner_filter(pruner), TABLE_PRUNER_FIELDS),
 		wanted);

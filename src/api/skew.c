@@ -172,7 +172,8 @@ skewprune_route(PG_FUNCTION_ARGS)
 	SkewLayout layout = skew_layout(skew_open(PG_GETARG_DATUM(0)), NULL);
 	Strings row = arg_strings(fcinfo, 1, "row_values");
 
-	if (row.count != layout.skew->ncolumns)
+	/* What is not skewed at all takes any row. */
+	if (row.count != layout.skew->ncolumns && layout.skew->ncolumns > 0)
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg(

@@ -169,7 +169,7 @@ bind_between(Binder *binder, const Syntax *syntax)
 					term_is_constant(terms[2], VALUE_NULL);
 
 	pfree(terms);
-	if (has_null && binder_engine(binder) == ENGINE_HIVE2)
+	if (has_null && binder_is_hive2(binder))
 		return test_constant(OUTCOME_NULL);
 	return test_connect(CONNECTIVE_AND, low, high);
 }
@@ -204,8 +204,7 @@ bind_is_null(Binder *binder, const Syntax *syntax)
 	bool negated = syntax->detail & IS_NULL_NEGATED;
 
 	/* Hive 2 reads "a = b IS NULL" as "a = (b IS NULL)". */
-	if ((syntax->detail & IS_NULL_AFTER_COMPARE) &&
-		binder_engine(binder) == ENGINE_HIVE2)
+	if ((syntax->detail & IS_NULL_AFTER_COMPARE) && binder_is_hive2(binder))
 	{
 		Term a = bind_term(binder, operand->args);
 		Term b =

@@ -14,8 +14,8 @@ typedef struct Binder
 	Predicate *predicate;
 	const PredicateScope *scope;
 	const char *source;
-	HiveEngine engine; /* read it through binder_engine() */
-	bool contested;	   /* was it read? */
+	HiveEngine engine; /* read it through the two functions below */
+	int last_engine;   /* the last whose reading may differ from Hive 4's */
 	int offset;		   /* of the operator being bound, for errors */
 	int next_id;
 	Dict *calls;			 /* every call so far; NULL before the first */
@@ -27,8 +27,16 @@ typedef struct Binder
 static inline HiveEngine
 binder_engine(Binder *binder)
 {
-	binder->contested = true;
+	binder->last_engine = ENGINE_COUNT - 1;
 	return binder->engine;
+}
+
+/* For a point on which all the others agree. */
+static inline bool
+binder_is_hive2(Binder *binder)
+{
+	binder->last_engine = Max(binder->last_engine, ENGINE_HIVE2);
+	return binder->engine == ENGINE_HIVE2;
 }
 
 static inline bool

@@ -226,8 +226,8 @@ compare_expressions(Binder *binder, Comparison comparison, Term a, Term b)
 				 .args = args};
 
 	/* Hive 2 orders two strings that are not literals by UTF-16 units. */
-	if (hive_is_text(a.type.kind))
-		call.engine = binder_engine(binder);
+	if (hive_is_text(a.type.kind) && binder_is_hive2(binder))
+		call.engine = ENGINE_HIVE2;
 	return test_cut(comparison, term_call(binder, call), hive_integer(0), 0);
 }
 
@@ -429,7 +429,7 @@ static Test *
 compare_with_member(Binder *binder, Term operand, Term member)
 {
 	if (operand.type.kind == HIVE_CHAR && is_string_literal(member) &&
-		binder_engine(binder) == ENGINE_HIVE2)
+		binder_is_hive2(binder))
 		return test_cut(COMPARE_EQUAL, operand, member.constant, 0);
 
 	if (hive_is_real(operand.type.kind) && hive_is_number(member.type.kind) &&
@@ -437,7 +437,7 @@ compare_with_member(Binder *binder, Term operand, Term member)
 	{
 		Term real = term_convert(binder, member, hive_type(HIVE_DOUBLE));
 
-		if (real.constant.real == 0 && binder_engine(binder) == ENGINE_HIVE2)
+		if (real.constant.real == 0 && binder_is_hive2(binder))
 			return compare_as_text(binder, operand, real);
 	}
 	return bind_comparison(binder, COMPARE_EQUAL, operand, member);

@@ -21,6 +21,7 @@ typedef struct Pattern
 {
 	int length;
 	int nliteral;		   /* symbols before the first wildcard */
+	bool is_complex;	   /* has a wildcard other than a run at either end */
 	bool stops_at_newline; /* wildcards match none, as in a Java expression */
 	int16 symbols[FLEXIBLE_ARRAY_MEMBER];
 } Pattern;
@@ -65,9 +66,8 @@ translate(HiveValue text, bool metastore, HiveEngine engine)
 		int16 symbol;
 
 		p += read_symbol(p, end, metastore, engine, &symbol);
-		if (engine == ENGINE_HIVE2 &&
-			(symbol == ANY_CHARACTER || (symbol == ANY_RUN && !is_first && p < end)))
-			pattern->stops_at_newline = true;
+		if (symbol == ANY_CHARACTER || (symbol == ANY_RUN && !is_first && p < end))
+			pattern->is_complex = true;
 
 		if (symbol >= 0 && pattern->nliteral == pattern->length)
 			pattern->nliteral++;
@@ -75,6 +75,7 @@ translate(HiveValue text, bool metastore, HiveEngine engine)
 			pattern->symbols[pattern->length - 1] != ANY_RUN)
 			pattern->symbols[pattern->length++] = symbol;
 	}
+	pattern->stops_at_newline = pattern->is_complex && engine == ENGINE_HIVE2;
 	return pattern;
 }
 
@@ -141,13 +142,14 @@ call_like(const Expr *call, const HiveValue *args)
 }
 
 static Test *
-test_like(Binder *binder, Term text, Term pattern, const Pattern *prepared)
+test_like(Binder *binder, Term text, Term pattern, HiveEngine engine,
+		  const Pattern *prepared)
 {
 	Term args[] = {text, pattern};
 	Term result = term_call(binder, (Expr){.kind = EXPR_CALL,
 										   .type = hive_type(HIVE_BOOLEAN),
 										   .routine = call_like,
-										   .engine = binder_engine(binder),
+										   .engine = engine,
 										   .nargs = lengthof(args),
 										   .args = args,
 										   .prepared = prepared});
@@ -162,7 +164,7 @@ bind_like(Binder *binder, Term operand, Term pattern)
 	HiveType string = hive_type(HIVE_STRING);
 	Term text = term_convert(binder, operand, string);
 	bool metastore = binder_is_metastore(binder);
-	bool has_backslash;
+	HiveEngine engine = ENGINE_HIVE4;
 	Pattern *translated;
 	char *bytes;
 	HiveValue prefix;
@@ -172,13 +174,16 @@ bind_like(Binder *binder, Term operand, Term pattern)
 		binder_error(binder, ERRCODE_SYNTAX_ERROR,
 					 "LIKE needs its pattern on the right", NULL);
 	if (!term_is_constant(pattern, VALUE_KNOWN))
-		return test_like(binder, text, pattern, NULL);
+		return test_like(binder, text, pattern, binder_engine(binder), NULL);
 
-	/* Without a backslash, engines differ only in what test_like() is left with. */
-	has_backslash =
-		memchr(pattern.constant.text, '\\', pattern.constant.length) != NULL;
-	translated = translate(pattern.constant, metastore,
-						   has_backslash ? binder_engine(binder) : binder->engine);
+	if (memchr(pattern.constant.text, '\\', pattern.constant.length) != NULL)
+		engine = binder_engine(binder);
+	translated = translate(pattern.constant, metastore, engine);
+	if (translated->is_complex && binder_is_hive2(binder))
+	{
+		engine = ENGINE_HIVE2;
+		translated->stops_at_newline = true;
+	}
 
 	bytes = palloc(translated->nliteral);
 	for (int i = 0; i < translated->nliteral; i++)
@@ -192,6 +197,8 @@ bind_like(Binder *binder, Term operand, Term pattern)
 	if (translated->nliteral == translated->length - 1 &&
 		translated->symbols[translated->nliteral] == ANY_RUN)
 		return test_prefix(COMPARE_EQUAL, text, prefix);
+	if (prefix.length == 0)
+		return test_like(binder, text, pattern, engine, translated);
 	return test_connect(CONNECTIVE_AND, test_prefix(COMPARE_EQUAL, text, prefix),
-						test_like(binder, text, pattern, translated));
+						test_like(binder, text, pattern, engine, translated));
 }

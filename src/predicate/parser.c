@@ -66,7 +66,7 @@ syntax_error(const Parser *parser, const char *hint)
 
 	predicate_error(source, token->start, ERRCODE_SYNTAX_ERROR,
 					token->kind == TOKEN_END
-						? "syntax error at the end of the input"
+						? "syntax error: more is expected"
 						: psprintf("syntax error near \"%s\"", chars_excerpt(near)),
 					hint);
 }

@@ -6,8 +6,8 @@
  *
  * A filter must be exact, and means what Hive 4 means.  A pruning predicate
  * must keep what any engine would match.  It is bound as Hive 4 reads it and,
- * only if that met a point on which engines differ, once more for each of the
- * others.  Its outcomes are then those of all the readings together.
+ * only if that met a point on which engines differ, once more for each that
+ * might.  Its outcomes are then those of all the readings together.
  */
 #include "postgres.h"
 
@@ -78,11 +78,11 @@ bind_readings(Binder *binder, const Syntax *syntax)
 		binder->predicate->undecided_part = "a column with two qualifiers";
 		return test_constant(OUTCOME_ANY);
 	}
-	if (!binder->contested)
+	if (binder->last_engine == ENGINE_HIVE4)
 		return first;
 
 	junction_add(&readings, first);
-	while (++binder->engine < ENGINE_COUNT)
+	while ((int) ++binder->engine <= binder->last_engine)
 	{
 		binder->predicate->computed_bytes = 0;
 		junction_add(&readings, bind_condition(binder, syntax));

@@ -25,6 +25,7 @@ typedef struct PredicateScope
 {
 	const TableInfo *table; /* NULL if there are no keys */
 	bool check_columns;		/* is a column that the table lacks an error? */
+	const Storage *storage; /* for its columns, if the table has none; may be NULL */
 	int ncolumns;
 	const char *const *column_names; /* in lower case */
 	const HiveType *column_types;

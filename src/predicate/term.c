@@ -271,7 +271,7 @@ bind_number(Binder *binder, const Syntax *syntax)
 static Term
 bind_string(Binder *binder, const Syntax *syntax)
 {
-	if (syntax->args != NULL && binder_engine(binder) == ENGINE_HIVE2)
+	if (syntax->args != NULL && binder_is_hive2(binder))
 		syntax = syntax->args;
 	return term_constant(hive_type(HIVE_STRING),
 						 hive_text(syntax->text, syntax->length));
@@ -311,11 +311,12 @@ find_input(const Binder *binder, const char *name)
 static const Column *
 find_table_column(const Binder *binder, const char *name)
 {
-	const TableInfo *table = binder->scope->table;
+	const PredicateScope *scope = binder->scope;
+	const Storage *storage = scope->table != NULL && scope->table->storage != NULL
+								 ? scope->table->storage
+								 : scope->storage;
 
-	if (table == NULL || table->storage == NULL)
-		return NULL;
-	return storage_find_column(table->storage, name);
+	return storage != NULL ? storage_find_column(storage, name) : NULL;
 }
 
 /* In "s.f", s is a table's alias unless the table has a struct of that name. */

@@ -40,6 +40,7 @@ typedef struct Judged
 struct TablePruner
 {
 	const TableInfo *table;
+	const Storage *typical; /* says which columns are structs; may be NULL */
 	ParsedPredicate *parsed;
 	Predicate *key_predicate; /* every other column is undecided */
 
@@ -56,13 +57,16 @@ struct TablePruner
 	SkewDirectory whole;
 };
 
-TablePruner *
-table_pruner_create(const TableInfo *table, const char *text, bool check_columns)
+static TablePruner *
+make_pruner(const TableInfo *table, const char *text, bool check_columns,
+			const Storage *typical)
 {
 	TablePruner *pruner = palloc0(sizeof(TablePruner));
-	PredicateScope scope = {.table = table, .check_columns = check_columns};
+	PredicateScope scope = {
+		.table = table, .check_columns = check_columns, .storage = typical};
 
 	pruner->table = table;
+	pruner->typical = typical;
 	pruner->parsed = predicate_parse(text, DIALECT_HIVEQL);
 	pruner->key_predicate = predicate_bind_pruning(pruner->parsed, &scope);
 	pruner->cache = AllocSetContextCreate(CurrentMemoryContext, "table pruner cache",
@@ -71,6 +75,18 @@ table_pruner_create(const TableInfo *table, const char *text, bool check_columns
 		CurrentMemoryContext, "table pruner scratch", ALLOCSET_DEFAULT_SIZES);
 	initStringInfo(&pruner->key);
 	return pruner;
+}
+
+TablePruner *
+table_pruner_create(const TableInfo *table, const char *text, bool check_columns)
+{
+	return make_pruner(table, text, check_columns, NULL);
+}
+
+TablePruner *
+table_pruner_for_spec(Spec *spec, const char *text)
+{
+	return make_pruner(spec_table(spec), text, false, spec_template_storage(spec));
 }
 
 Predicate *
@@ -97,7 +113,7 @@ empty_cache(TablePruner *pruner)
 static Predicate *
 bind_columns(TablePruner *pruner, const SkewInfo *skew)
 {
-	PredicateScope scope = {.table = pruner->table};
+	PredicateScope scope = {.table = pruner->table, .storage = pruner->typical};
 	StringInfo key = &pruner->key;
 	bool added;
 	int number;

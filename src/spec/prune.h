@@ -6,6 +6,7 @@
 #define SKEWPRUNE_SPEC_PRUNE_H
 
 #include "skew/prune.h"
+#include "spec/spec.h"
 
 typedef struct TablePruner TablePruner;
 
@@ -15,6 +16,9 @@ typedef struct TablePruner TablePruner;
  */
 extern TablePruner *table_pruner_create(const TableInfo *table, const char *text,
 										bool check_columns);
+
+/* The same for a spec, whose partitions may be all that knows of any columns. */
+extern TablePruner *table_pruner_for_spec(Spec *spec, const char *text);
 
 /*
  * The filter with which to open the source, or NULL.  It keeps each partition
