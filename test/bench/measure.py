@@ -1,0 +1,118 @@
+"""Timing, memory and the Markdown in which results are printed."""
+import re
+import statistics
+import sys
+import threading
+import time
+
+MEGABYTE = 1 << 20
+
+
+def progress(message):
+    print(f"[{time.strftime('%H:%M:%S')}] {message}", file=sys.stderr, flush=True)
+
+
+def agree(what, *answers):
+    """Ends the run unless the answers are equal and not empty."""
+    if not answers[0] or any(answer != answers[0] for answer in answers):
+        sys.exit(f"The answers differ for {what}:\n" + "\n".join(repr(a)[:500] for a in answers))
+
+
+def median(run, budget=1.0, at_least=3):
+    """Calls run(), which returns seconds, once to warm up and then for so long and so often."""
+    run()
+    times = []
+    while len(times) < at_least or (sum(times) < budget and len(times) < 200):
+        times.append(run())
+    return statistics.median(times)
+
+
+def once(db, sql, *arguments):
+    """The seconds until a statement's last row has reached the client."""
+    with db.connection.cursor() as cursor:
+        statement = cursor.mogrify(sql, arguments or None)
+        start = time.perf_counter()
+        cursor.execute(statement)
+        return time.perf_counter() - start
+
+
+def query(db, sql, *arguments, **repeats):
+    return median(lambda: once(db, sql, *arguments), **repeats)
+
+
+def private_memory(pid):
+    """A process's resident memory in bytes, without shared buffers and program text."""
+    with open(f"/proc/{pid}/status", encoding="ascii") as status:
+        return int(re.search(r"RssAnon:\s*(\d+)", status.read())[1]) * 1024
+
+
+def with_memory(db, sql, *arguments):
+    """Runs a statement in a new backend, and returns its seconds and that backend's peak."""
+    with db.another() as session:
+        # Parallel workers would hold memory that we do not see.
+        session.run("SET max_parallel_workers_per_gather = 0")
+        pid = session.connection.get_backend_pid()
+        finished = threading.Event()
+        samples = []
+
+        def watch():
+            while not finished.wait(0.005):
+                samples.append(private_memory(pid))
+
+        watcher = threading.Thread(target=watch)
+        watcher.start()
+        try:
+            seconds = once(session, sql, *arguments)
+        finally:
+            finished.set()
+            watcher.join()
+        return seconds, max(samples + [private_memory(pid)])
+
+
+def figure(number):
+    return f"{number:,.0f}" if number >= 99.5 else f"{number:#.3g}".rstrip(".")
+
+
+def duration(seconds):
+    unit, scale = ("s", 1) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-3 else ("µs", 1e6)
+    return f"{figure(seconds * scale)} {unit}"
+
+
+def ratio(number):
+    return f"{figure(number)}×"
+
+
+def megabytes(size):
+    return f"{size / MEGABYTE:,.1f} MB"
+
+
+def met(condition):
+    return "yes" if condition else "**no**"
+
+
+class Table:
+    def __init__(self, title, *columns):
+        self.title = title
+        self.lines = [columns, ["---"] * len(columns)]
+
+    def add(self, *cells):
+        self.lines.append(cells)
+        progress(" | ".join(cells))
+
+    def print(self):
+        if len(self.lines) > 2:
+            print(f"### {self.title}\n")
+            print("".join(f"| {' | '.join(cells)} |\n" for cells in self.lines))
+
+
+class Targets(Table):
+    """Comparisons of two costs, where the ratio says how many times ours is the smaller."""
+
+    def __init__(self):
+        super().__init__("Targets", "Work", "skewprune", "Against", "Its figure", "Ratio",
+                         "Must reach", "Aim", "Met")
+
+    def compare(self, work, ours, rival, theirs, must=None, aim=None, show=duration):
+        self.add(work, show(ours), rival, show(theirs), ratio(theirs / ours),
+                 *(f"{target:,g}×" if target else "" for target in (must, aim)),
+                 met(theirs / ours >= must) if must else "")
