@@ -116,14 +116,15 @@ SELECT p, t.prune, t.filter FROM unnest(ARRAY[
     'NOT EXISTS (SELECT 1)', 'c > ALL (SELECT x FROM t)', $$c NOT RLIKE '^a'$$, 'c & 1 = 1',
     'c DIV 2 = 3', 'current_date > c', 'extract(year FROM c) = 1', $$m['k'].f = 1$$,
     $$c > now() - INTERVAL '1' DAY$$, $$c LIKE 'a' ESCAPE '!'$$, $$c = DATE '2020-01-01'$$,
-    $$to_date(c, 'yyyy') IS NULL$$, 't.c = 7 AND u.c = 8'
+    $$to_date(c, 'yyyy') IS NULL$$, 't.c = 7 AND u.c = 8',
+    $$concat(c, v) = '7a' AND concat(c, w) = '7b'$$, 'interval - 1 = c'
 ]) p, pg_temp.try('int', '7', p) t;
 
 -- Mistakes are errors everywhere.
 SELECT p, t.filter FROM unnest(ARRAY[
     'c =', 'c = 1 AND', 'c = 1 c', 'c = 1; c = 2', '(c = 1', 'c = 1)', 'c IN ()', 'c IN 1',
     'c BETWEEN 1', 'c NOT 1', 'c IS 1', '1 < c < 9', 'WHERE', 'c = 1 && c = 2', 'c = ?',
-    $$c = 'a$$, $$c = 'a\$$, '`c = 1', '`` = 1', 'c = 1 /* ', 'c = ‘a’', 'c ≥ 1', 'c = 0x1F',
+    $$c = 'a$$, $$c = 'a\$$, '`c = 1', '`` = 1', 'c = 1 /* ', 'c = ‘a’', 'c ≥ 1', 'c = 0x1F', 'c = 1.5x',
     'c = 128Y', 'c = 1.5L', $$c = '\uD800'$$, $$c = DATE '2031-02-30'$$,
     $$c = TIMESTAMP '2031-02-03 24:00:00'$$, 'CAST(c AS text) = 1', 'CAST(c AS decimal(39)) = 1',
     'c', 'NOT c + 1', 'substr(c) = 1', '(c, 1) IN ((1, 2, 3))', 'CASE WHEN true THEN 1',

@@ -35,6 +35,7 @@ SELECT type, declared, predicate, pg_temp.pruned(skew, predicate),
        pg_temp.short(route(skew, ARRAY[declared])) AS route
 FROM (VALUES
     ('int', '1', 'a = 1'), ('int', '01', 'a = 1'), ('int', 'x', 'a IS NULL'),
+    ('bigint', '1', 'a = 1 OR a > 9223372036854775807.5 OR a < -1e19'),
     ('tinyint', '127', 'a > 126'), ('string', '1', 'a = 1'), ('string', '', $$a <= ''$$),
     ('string', 'k=v/w', $$a = 'k=v/w'$$), ('boolean', 'true', 'a'), ('boolean', 'TRUE', 'a'),
     ('double', '2.0', 'a = 2'), ('double', '2', 'a = 2'), ('double', '0.0', 'a = 0'),
@@ -48,6 +49,9 @@ FROM (VALUES
 ) v (type, declared, predicate), make_skew_info('{a}', ARRAY[declared], ARRAY[type]) skew;
 SELECT row_values, pg_temp.short(route(:'example', row_values::text[]))
 FROM unnest(ARRAY['{1,a,x}', '{01,a,x}', '{1,A,x}', '{1,b,x}', '{NULL,a,x}', NULL]) row_values;
+
+SELECT pg_temp.pruned(make_skew_info('{1st,interval}', '{x,1}', '{string,int}'),
+                      '1ST = "x" AND interval - 1 = 0 AND interval = 1');
 
 -- Recorded locations.
 SELECT locations, base, pg_temp.pruned(skew, 'a < 3', base), route(skew, '{1}')

@@ -1,9 +1,11 @@
-"""Pruning against what Hive wrote and answered, and against brute force."""
+"""Pruning against what Hive wrote and answered, and the binary form of skew_info."""
+import io
 import json
 import os
 import pathlib
 import re
 
+import psycopg2
 import pytest
 
 import harness
@@ -152,3 +154,23 @@ def test_filtering_faults_of_other_tools(db, case):
         given["filter"], given.get("dialect", "hiveql"), schema)
     assert sorted([v or "__HIVE_DEFAULT_PARTITION__" for v in row] for row in got) == \
         sorted(case["right"])
+
+
+def test_binary_copy_round_trip_and_damage(db):
+    db.run("""CREATE TEMP TABLE sent AS
+              SELECT make_skew_info('{a,b}', '{{1,é},{2,y}}', '{int,string}', '{/x,NULL}') skew;
+              CREATE TEMP TABLE received (LIKE sent)""")
+    cursor, copied = db.connection.cursor(), io.BytesIO()
+    cursor.copy_expert("COPY sent TO STDOUT (FORMAT binary)", copied)
+    head, value = copied.getvalue()[:21], copied.getvalue()[25:-2]
+
+    def receive(value):
+        cursor.copy_expert("COPY received FROM STDIN (FORMAT binary)",
+                           io.BytesIO(head + len(value).to_bytes(4, "big") + value + b"\xff\xff"))
+
+    receive(value)
+    assert db.value("SELECT s.skew = r.skew FROM sent s, received r")
+    for i in range(len(value)):
+        for damaged in value[:i], value[:i] + b"\0" + value[i:], value[:i] + b"\xff" + value[i:]:
+            with pytest.raises(psycopg2.DataError):
+                receive(damaged)

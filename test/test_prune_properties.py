@@ -53,6 +53,26 @@ def test_prune_against_every_row(db, seed, functions):
             assert got == needed, (skew, hiveql)
 
 
+@pytest.mark.parametrize("seed", range(20))
+def test_other_columns_never_cost_a_directory(db, seed):
+    rng = random.Random(seed)
+    ((name, type),) = random_columns(rng, "c", 1)
+    columns = [(name, type), ("v", type), ("w", type)]
+    skew = db.value("SELECT make_skew_info(%s, %s, %s)::text",
+                    [name], random_values(rng, columns[:1]), [type])
+    create_rows(db, columns)
+
+    for _ in range(PREDICATES):
+        hiveql, sql = Generator(rng, columns, functions=True).predicate()
+        needed = dict(db.rows(
+            f"""SELECT route(%s, ARRAY[c0_text]), bool_and(matches)
+                FROM (SELECT c0_text, ({escaped(sql)}) IS TRUE AS matches FROM every_row) r
+                GROUP BY 1 HAVING bool_or(matches)""", skew))
+        got = dict(db.rows("SELECT directory, verdict FROM prune(%s, %s)", skew, hiveql))
+        assert needed.keys() <= got.keys(), (skew, hiveql)
+        assert all(needed.get(d) for d, verdict in got.items() if verdict), (skew, hiveql)
+
+
 def create_spec(db, keys, storage=None):
     """Makes the table spec, with a partition for each combination of keys in every_row."""
     names, types = map(list, zip(*keys))
@@ -67,13 +87,19 @@ def create_spec(db, keys, storage=None):
            names, types, storage and json.dumps(storage), names)
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(15))
 def test_a_spec_filtered_equals_its_rows_filtered(db, seed):
     rng = random.Random(seed)
     keys = random_columns(rng, "k", 3)
     names = [name for name, _ in keys]
     create_rows(db, keys, without=[(name, "") for name in names])
-    create_spec(db, keys)
+    create_spec(db, keys, {"cols": [{"name": "v", "type": "int"}]})
+    schema = f"metastore{seed}"
+    db.run("SELECT create_metastore(%s)", schema)
+    db.run("SELECT add_table(t, metastore => %s), add_partitions(spec, metastore => %s)"
+           " FROM spec, make_partition_spec('d', 't', '/t', %s, %s, %s) t",
+           schema, schema, names, [type for _, type in keys],
+           '{"cols": [{"name": "v", "type": "int"}]}')
 
     for _ in range(PREDICATES):
         hiveql, sql = Generator(rng, keys, functions=True).predicate()
@@ -84,6 +110,9 @@ def test_a_spec_filtered_equals_its_rows_filtered(db, seed):
             "SELECT n FROM spec, partition_names(spec, %s) n", hiveql), hiveql
         assert expected == db.column(
             "SELECT partition_name FROM spec, prune_spec(spec, %s)", hiveql), hiveql
+        assert expected == db.column(
+            """SELECT n COLLATE "C" FROM list_partition_names('d', 't', %s, metastore => %s) n
+               ORDER BY 1""", hiveql, schema), hiveql
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -26,7 +26,6 @@
 /* Below these, every integer is a float or a double, and every decimal is one. */
 #define EXACT_FLOAT_LIMIT 16777216.0
 #define EXACT_DOUBLE_LIMIT 9007199254740992.0
-#define BIGINT_LIMIT 9.2e18
 #define EXACT_DOUBLE_DIGITS 15
 
 static Outcomes
@@ -131,6 +130,34 @@ comparison_type(Binder *binder, HiveType a, HiveType b)
 	return hive_type(common_number_type(binder, a, b).kind);
 }
 
+/* The nearest bigint to a fractional constant; NULL if several might equal it. */
+static HiveValue
+narrow_to_integer(HiveTypeKind own, Term constant)
+{
+	HiveType bigint = hive_type(HIVE_BIGINT);
+	double real = hive_cast(constant.constant, constant.type, hive_type(HIVE_DOUBLE),
+							ENGINE_HIVE4)
+					  .real;
+	double exact_below =
+		constant.type.kind == HIVE_FLOAT ? EXACT_FLOAT_LIMIT : EXACT_DOUBLE_LIMIT;
+	double greatest =
+		own == HIVE_BIGINT ? (double) PG_INT64_MAX : -(double) PG_INT32_MIN;
+	HiveValue whole;
+
+	if (constant.type.kind == HIVE_DECIMAL)
+	{
+		whole = hive_parse_stored(bigint, hive_print(constant.type, constant.constant));
+		return whole.state == VALUE_KNOWN
+				   ? whole
+				   : hive_integer(real < 0 ? PG_INT64_MIN : PG_INT64_MAX);
+	}
+	if (fabs(real) >= exact_below && fabs(real) <= greatest)
+		return HIVE_NULL;
+	return isnan(real)
+			   ? hive_integer(PG_INT64_MAX)
+			   : hive_cast(constant.constant, constant.type, bigint, ENGINE_HIVE4);
+}
+
 /*
  * Finds the value of the operand's own kind that is nearest to a constant of a
  * wider one, and how it compares with the constant.  Fails if several of the
@@ -142,26 +169,20 @@ narrow(HiveType own, Term constant, HiveValue *cut, int *order)
 	HiveType wide = constant.type;
 	HiveValue widened;
 
+	*cut = HIVE_NULL;
 	if (own.kind <= HIVE_BIGINT && wide.kind > HIVE_BIGINT && hive_is_number(wide.kind))
 	{
-		HiveValue real =
-			hive_cast(constant.constant, wide, hive_type(HIVE_DOUBLE), ENGINE_HIVE4);
-		double limit = wide.kind == HIVE_FLOAT	  ? EXACT_FLOAT_LIMIT
-					   : wide.kind == HIVE_DOUBLE ? EXACT_DOUBLE_LIMIT
-												  : BIGINT_LIMIT;
-
-		if (!(fabs(real.real) < limit))
-			return false;
-		own = hive_type(HIVE_BIGINT);
+		*cut = narrow_to_integer(own.kind, constant);
+		own.kind = HIVE_BIGINT;
 	}
-	else if (own.kind == HIVE_DECIMAL && wide.kind == HIVE_DOUBLE &&
-			 own.length <= EXACT_DOUBLE_DIGITS && isfinite(constant.constant.real))
-		own = hive_type(HIVE_DECIMAL);
-	else if (own.kind != HIVE_DATE || wide.kind != HIVE_TIMESTAMP)
+	else if ((own.kind == HIVE_DATE && wide.kind == HIVE_TIMESTAMP) ||
+			 (own.kind == HIVE_DECIMAL && wide.kind == HIVE_DOUBLE &&
+			  own.length <= EXACT_DOUBLE_DIGITS))
+		*cut = hive_cast(constant.constant, wide, hive_type(own.kind), ENGINE_HIVE4);
+	if (cut->state != VALUE_KNOWN)
 		return false;
 
-	*cut = hive_cast(constant.constant, wide, own, ENGINE_HIVE4);
-	widened = hive_cast(*cut, own, wide, ENGINE_HIVE4);
+	widened = hive_cast(*cut, hive_type(own.kind), wide, ENGINE_HIVE4);
 	*order = hive_compare(wide.kind, &widened, &constant.constant);
 	return true;
 }

@@ -209,12 +209,21 @@ scan_bare_time(Lexer *lexer, const char *start)
 	return *time_end == '.' ? skip_digits(time_end + 1) : time_end;
 }
 
-/* The token takes in any letters that follow; the binder judges that suffix. */
+/* Y, S, L, F, D or BD; the binder gives them their meaning. */
+static bool
+is_number_suffix(const char *text, int length)
+{
+	return length == 0 || spells(text, length, "bd") ||
+		   (length == 1 && strchr("yslfd", *text | 0x20) != NULL);
+}
+
+/* A name may start with digits too. */
 static const char *
 scan_number(Lexer *lexer, const char *start)
 {
 	const char *p =
 		lexer->dialect == DIALECT_METASTORE ? scan_bare_time(lexer, start) : NULL;
+	const char *end;
 
 	if (p != NULL)
 		return p;
@@ -222,10 +231,17 @@ scan_number(Lexer *lexer, const char *start)
 	p = skip_digits(start);
 	if (*p == '.')
 		p = skip_digits(p + 1);
-	if ((*p == 'e' || *p == 'E') && (p[1] == '+' || p[1] == '-') && is_digit(p[2]))
-		p += 2;
-	lexer->token.kind = TOKEN_NUMBER;
-	return skip_while(lexer, p, is_word_character);
+	if (*p == 'e' || *p == 'E')
+	{
+		const char *exponent = p + 1 + (p[1] == '+' || p[1] == '-');
+
+		p = is_digit(*exponent) ? skip_digits(exponent) : p;
+	}
+
+	end = skip_while(lexer, p, is_word_character);
+	lexer->token.kind =
+		is_number_suffix(p, (int) (end - p)) ? TOKEN_NUMBER : TOKEN_WORD;
+	return end;
 }
 
 /* Reads count digits of the base; -1 if they are not there. */

@@ -325,6 +325,19 @@ parse_call(Parser *parser, const char *name, int offset)
 	return make_named(SYNTAX_CALL, offset, name, args);
 }
 
+/* After the word INTERVAL: is it "interval -1 day" rather than a column minus 1? */
+static bool
+at_interval(const Parser *parser)
+{
+	Lexer ahead = parser->lexer;
+
+	if (ahead.token.kind != '-')
+		return ahead.token.kind == TOKEN_STRING || ahead.token.kind == TOKEN_NUMBER;
+	lexer_advance(&ahead);
+	lexer_advance(&ahead);
+	return is_among(&ahead.token, interval_words);
+}
+
 /* What follows the word INTERVAL. */
 static Syntax *
 parse_interval(Parser *parser, int offset)
@@ -352,9 +365,7 @@ parse_name(Parser *parser)
 		return take_literal(parser, SYNTAX_TIME, HIVE_DATE);
 	if (token->kind == TOKEN_STRING && token_is_word(&first, "timestamp"))
 		return take_literal(parser, SYNTAX_TIME, HIVE_TIMESTAMP);
-	if (token_is_word(&first, "interval") &&
-		(token->kind == TOKEN_STRING || token->kind == TOKEN_NUMBER ||
-		 (token->kind == '-' && peek(parser).kind == TOKEN_NUMBER)))
+	if (token_is_word(&first, "interval") && at_interval(parser))
 		return parse_interval(parser, first.start);
 	if (token_is_word(&first, "const") && token_is_word(token, "struct"))
 		syntax->text = take_name(parser);

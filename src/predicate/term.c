@@ -12,13 +12,13 @@
 
 typedef struct NumberSuffix
 {
-	const char *letters;
+	char letter; /* the first; a decimal has BD */
 	HiveTypeKind kind;
 } NumberSuffix;
 
 static const NumberSuffix number_suffixes[] = {
-	{"y", HIVE_TINYINT},  {"s", HIVE_SMALLINT}, {"l", HIVE_BIGINT},
-	{"bd", HIVE_DECIMAL}, {"f", HIVE_FLOAT},	{"d", HIVE_DOUBLE},
+	{'y', HIVE_TINYINT}, {'s', HIVE_SMALLINT}, {'l', HIVE_BIGINT},
+	{'b', HIVE_DECIMAL}, {'f', HIVE_FLOAT},	   {'d', HIVE_DOUBLE},
 };
 
 static Term
@@ -79,7 +79,13 @@ intern_call(Binder *binder, Expr *call)
 	appendStringInfoChar(&key, (char) call->kind);
 	appendStringInfoChar(&key, (char) call->engine);
 	for (int i = 0; i < call->nargs; i++)
+	{
 		append_identity(&key, &call->args[i]);
+
+		/* concat(a, v) is not concat(a, w), though v and w are alike to us. */
+		if (term_is_constant(call->args[i], VALUE_UNKNOWN))
+			appendBinaryStringInfo(&key, (char *) &binder->next_id, sizeof(int));
+	}
 
 	if (binder->calls == NULL)
 		binder->calls = dict_create();
@@ -213,9 +219,11 @@ make_number(HiveTypeKind kind, HiveValue text)
 
 /* With no suffix, a number has the first of these types that can hold it. */
 static Term
-make_plain_number(HiveValue text, bool has_exponent)
+make_plain_number(HiveValue text)
 {
 	static const HiveTypeKind kinds[] = {HIVE_INT, HIVE_BIGINT, HIVE_DECIMAL};
+	bool has_exponent = memchr(text.text, 'e', text.length) != NULL ||
+						memchr(text.text, 'E', text.length) != NULL;
 
 	for (int i = 0; i < (int) lengthof(kinds) && !has_exponent; i++)
 	{
@@ -231,40 +239,23 @@ static Term
 bind_number(Binder *binder, const Syntax *syntax)
 {
 	HiveValue text = hive_text(syntax->text, syntax->length);
-	Term term = term_constant(hive_type(HIVE_OPAQUE), HIVE_NULL);
-	bool has_exponent = false;
-	int nletters = 0;
+	const NumberSuffix *suffix = number_suffixes;
+	Term term;
 
-	for (int i = 0; i < text.length; i++)
-	{
-		if (text.text[i] > '9' || IS_HIGHBIT_SET(text.text[i]))
-		{
-			has_exponent |= (text.text[i] | 0x20) == 'e';
-			nletters++;
-		}
-	}
-	nletters -= has_exponent;
+	while (text.text[text.length - 1] > '9')
+		text.length--;
 	if (syntax->detail)
 		text = hive_string(psprintf("-%.*s", text.length, text.text));
+	if (syntax->text[syntax->length - 1] <= '9')
+		return make_plain_number(text);
 
-	if (nletters == 0)
-		term = make_plain_number(text, has_exponent);
-	for (int i = 0; i < (int) lengthof(number_suffixes) && nletters > 0; i++)
-	{
-		const NumberSuffix *suffix = &number_suffixes[i];
-		int length = text.length - nletters;
-
-		if ((int) strlen(suffix->letters) == nletters &&
-			pg_strncasecmp(text.text + length, suffix->letters, nletters) == 0)
-			term = make_number(suffix->kind, hive_text(text.text, length));
-	}
-
+	/* The lexer has seen to it that there is such a suffix. */
+	while (suffix->letter != (syntax->text[text.length - syntax->detail] | 0x20))
+		suffix++;
+	term = make_number(suffix->kind, text);
 	if (term.constant.state != VALUE_KNOWN)
-		invalid_literal(binder, syntax, ERRCODE_SYNTAX_ERROR, "number",
-						term.type.kind == HIVE_OPAQUE
-							? "A name that starts with a digit needs backquotes."
-							: psprintf("It is no value of type %s.",
-									   hive_type_name(hive_type(term.type.kind))));
+		invalid_literal(binder, syntax, ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE,
+						hive_type_name(hive_type(suffix->kind)), NULL);
 	return term;
 }
 
@@ -356,6 +347,13 @@ bind_other_column(Binder *binder, const Syntax *syntax, bool is_field)
 	const char *name = chars_excerpt(syntax->text);
 	char *what;
 	Term term;
+
+	/* 0x1F is far likelier a mistake than a column that we have not been told of. */
+	if (isdigit((unsigned char) binder->source[syntax->offset]) &&
+		find_table_column(binder, syntax->text) == NULL)
+		binder_error(binder, ERRCODE_SYNTAX_ERROR,
+					 psprintf("invalid number \"%s\"", name),
+					 "If it is a column, put it in backquotes.");
 
 	if (binder->predicate->is_filter)
 		binder_error(binder, ERRCODE_UNDEFINED_COLUMN,
