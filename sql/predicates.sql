@@ -128,7 +128,8 @@ SELECT p, t.filter FROM unnest(ARRAY[
     'c = 128Y', 'c = 1.5L', $$c = '\uD800'$$, $$c = DATE '2031-02-30'$$,
     $$c = TIMESTAMP '2031-02-03 24:00:00'$$, 'CAST(c AS text) = 1', 'CAST(c AS decimal(39)) = 1',
     'c', 'NOT c + 1', 'substr(c) = 1', '(c, 1) IN ((1, 2, 3))', 'CASE WHEN true THEN 1',
-    $$"c" = '7'$$, $$c = 7 OR lower("c") IN ('7')$$, '"c" IS NULL', '"t"."c" = 7'
+    $$"c" = '7'$$, $$c = 7 OR lower("c") IN ('7')$$, '"c" IS NULL', '"t"."c" = 7',
+    '"c"', $$("c", c) IN (('7', 7))$$
 ]) p, pg_temp.try('int', '7', p) t;
 
 -- The position counts characters, and psql draws it.

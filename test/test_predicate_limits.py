@@ -92,6 +92,8 @@ def test_the_length_of_a_predicate(db):
         kinds(db, "a = 1".ljust(8 * MEGABYTE + 1))
     with pytest.raises(psycopg2.errors.ProgramLimitExceeded, match="computes"):
         kinds(db, "b = " + "upper(" * 1000 + "'" + "x" * MEGABYTE + "'" + ")" * 1000)
+    with pytest.raises(psycopg2.errors.ProgramLimitExceeded, match="computes"):
+        kinds(db, f"'{'x' * MEGABYTE}' LIKE ANY ({', '.join(f'b || {i}' for i in range(1000))})")
 
 
 def test_like_does_not_backtrack(db):

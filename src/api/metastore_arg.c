@@ -65,3 +65,16 @@ arg_metastore(FunctionCallInfo fcinfo, int n)
 	MemoryContextSwitchTo(caller);
 	return kept->metastore;
 }
+
+MetastoreTable *
+arg_table(FunctionCallInfo fcinfo, int metastore_arg, TableDetail detail,
+		  Metastore **metastore)
+{
+	const char *db_name = arg_text(fcinfo, 0, "db_name");
+	const char *table_name = arg_text(fcinfo, 1, "table_name");
+
+	*metastore = arg_metastore(fcinfo, metastore_arg);
+	return metastore_sole_table(
+		metastore_select_tables(*metastore, arg_text_or_null(fcinfo, metastore_arg + 1),
+								db_name, table_name, detail));
+}

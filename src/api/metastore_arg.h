@@ -12,4 +12,8 @@
 /* Opens the metastore that argument n names.  It lasts until the next call. */
 extern Metastore *arg_metastore(FunctionCallInfo fcinfo, int n);
 
+/* The table named by the first two arguments, and by the one after the metastore. */
+extern MetastoreTable *arg_table(FunctionCallInfo fcinfo, int metastore_arg,
+								 TableDetail detail, Metastore **metastore);
+
 #endif /* SKEWPRUNE_METASTORE_ARG_H */

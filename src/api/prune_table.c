@@ -16,12 +16,9 @@ PG_FUNCTION_INFO_V1(skewprune_table_skew_info);
 
 enum
 {
-	ARG_DB_NAME,
-	ARG_TABLE_NAME,
-	ARG_PREDICATE,
+	ARG_PREDICATE = 2,
 	ARG_PARTITION_NAME = ARG_PREDICATE,
-	ARG_METASTORE,
-	ARG_CATALOG_NAME
+	ARG_METASTORE
 };
 
 /* An unpartitioned table, as its own only partition. */
@@ -53,22 +50,11 @@ table_itself(const TableInfo *info)
 	return &table->source;
 }
 
-static MetastoreTable *
-find_table(FunctionCallInfo fcinfo, Metastore **metastore)
-{
-	const char *db_name = arg_text(fcinfo, ARG_DB_NAME, "db_name");
-	const char *table_name = arg_text(fcinfo, ARG_TABLE_NAME, "table_name");
-
-	*metastore = arg_metastore(fcinfo, ARG_METASTORE);
-	return metastore_find_table(*metastore, arg_text_or_null(fcinfo, ARG_CATALOG_NAME),
-								db_name, table_name);
-}
-
 static RowStream *
 open_pruned_table(FunctionCallInfo fcinfo, ColumnSet wanted)
 {
 	Metastore *metastore;
-	MetastoreTable *table = find_table(fcinfo, &metastore);
+	MetastoreTable *table = arg_table(fcinfo, ARG_METASTORE, TABLE_WHOLE, &metastore);
 	TablePruner *pruner = table_pruner_create(
 		&table->info, arg_text_or_null(fcinfo, ARG_PREDICATE), true);
 
@@ -123,7 +109,7 @@ Datum
 skewprune_table_skew_info(PG_FUNCTION_ARGS)
 {
 	Metastore *metastore;
-	MetastoreTable *table = find_table(fcinfo, &metastore);
+	MetastoreTable *table = arg_table(fcinfo, ARG_METASTORE, TABLE_WHOLE, &metastore);
 	const TableInfo *info = &table->info;
 	const char *name = arg_text_or_null(fcinfo, ARG_PARTITION_NAME);
 	const Partition *partition = NULL;

@@ -90,27 +90,13 @@ skewprune_list_tables(PG_FUNCTION_ARGS)
 	return lazy_rows(fcinfo, open_tables);
 }
 
-/* The table named by the first two arguments, and by the one after the metastore. */
-static MetastoreTable *
-named_table(FunctionCallInfo fcinfo, int metastore_arg, TableDetail detail,
-			Metastore **metastore)
-{
-	const char *db_name = arg_text(fcinfo, ARG_DB_NAME, "db_name");
-	const char *table_name = arg_text(fcinfo, ARG_TABLE_NAME, "table_name");
-
-	*metastore = arg_metastore(fcinfo, metastore_arg);
-	return metastore_sole_table(
-		metastore_select_tables(*metastore, arg_text_or_null(fcinfo, metastore_arg + 1),
-								db_name, table_name, detail));
-}
-
 static PartitionSource *
 listed_partitions(FunctionCallInfo fcinfo, TableDetail detail, PartitionFields fields)
 {
 	PredicateDialect dialect =
 		predicate_dialect(arg_text(fcinfo, ARG_DIALECT, "dialect"));
 	Metastore *metastore;
-	MetastoreTable *table = named_table(fcinfo, ARG_METASTORE, detail, &metastore);
+	MetastoreTable *table = arg_table(fcinfo, ARG_METASTORE, detail, &metastore);
 	Predicate *filter = predicate_compile_filter(
 		arg_text_or_null(fcinfo, ARG_PREDICATE), dialect, &table->info);
 
@@ -163,7 +149,7 @@ Datum
 skewprune_table_template(PG_FUNCTION_ARGS)
 {
 	Metastore *metastore;
-	MetastoreTable *table = named_table(fcinfo, 2, TABLE_WHOLE, &metastore);
+	MetastoreTable *table = arg_table(fcinfo, 2, TABLE_WHOLE, &metastore);
 
 	return spec_builder_finish(spec_builder_create(&table->info), false);
 }
@@ -172,7 +158,7 @@ Datum
 skewprune_table_spec(PG_FUNCTION_ARGS)
 {
 	Metastore *metastore;
-	MetastoreTable *table = named_table(fcinfo, 3, TABLE_WHOLE, &metastore);
+	MetastoreTable *table = arg_table(fcinfo, 3, TABLE_WHOLE, &metastore);
 	Predicate *filter = predicate_compile_filter(
 		arg_text_or_null(fcinfo, ARG_PREDICATE), DIALECT_HIVEQL, &table->info);
 

@@ -97,6 +97,11 @@ bind_row_membership(Binder *binder, const Syntax *row, const Syntax *members)
 	Junction any = junction_start(CONNECTIVE_OR);
 	Test *test;
 
+	/* Each field is a test of its own. */
+	for (const Syntax *field = row->args; field != NULL; field = field->next)
+		if (field->kind == SYNTAX_STRING && binder->source[field->offset] == '"')
+			refuse_quoted_name(binder->source, field->offset);
+
 	for (const Syntax *member = members; member != NULL; member = member->next)
 	{
 		Junction all = junction_start(CONNECTIVE_AND);
@@ -222,13 +227,14 @@ bind_boolean(Binder *binder, const Syntax *syntax)
 
 	binder->offset = syntax->offset;
 	if (term.type.kind != HIVE_BOOLEAN && term.type.kind != HIVE_OPAQUE)
-		binder_error(
-			binder, ERRCODE_DATATYPE_MISMATCH,
-			psprintf("expected a condition but found a value of type %s",
-					 type_label(&term)),
-			binder->source[syntax->offset] == '"'
-				? "In HiveQL double quotes make a string.  Write a column bare or in backquotes."
-				: NULL);
+	{
+		if (binder->source[syntax->offset] == '"')
+			refuse_quoted_name(binder->source, syntax->offset);
+		binder_error(binder, ERRCODE_DATATYPE_MISMATCH,
+					 psprintf("expected a condition but found a value of type %s",
+							  type_label(&term)),
+					 NULL);
+	}
 
 	return bind_comparison(binder, COMPARE_EQUAL, term,
 						   term_constant(hive_type(HIVE_BOOLEAN), hive_integer(true)));

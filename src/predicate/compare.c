@@ -189,15 +189,20 @@ narrow(HiveType own, Term constant, HiveValue *cut, int *order)
 
 /* Both are of one type, and the constant is known. */
 static Test *
-compare_with_constant(Comparison comparison, Term operand, HiveValue constant)
+compare_with_constant(Binder *binder, Comparison comparison, Term operand,
+					  HiveValue constant)
 {
 	int64 length = operand.expr != NULL ? call_prefix_length(operand.expr) : 0;
 
 	/* substr(s, 1, n) sorts as s does. */
 	if (length > 0 && hive_text_length(constant) < length)
-		return compare_with_constant(comparison, operand.expr->args[0], constant);
+		return compare_with_constant(binder, comparison, operand.expr->args[0],
+									 constant);
 	if (length > 0 && hive_text_length(constant) == length)
+	{
+		predicate_count_text(binder->predicate, constant.length);
 		return test_prefix(comparison, operand.expr->args[0], constant);
+	}
 	return test_cut(comparison, operand, constant, 0);
 }
 
@@ -268,7 +273,7 @@ compare_as(Binder *binder, Comparison comparison, Term a, Term b, HiveType type)
 	if (b.expr != NULL)
 		return compare_expressions(binder, comparison, a, b);
 	if (b.constant.state == VALUE_KNOWN)
-		return compare_with_constant(comparison, a, b.constant);
+		return compare_with_constant(binder, comparison, a, b.constant);
 
 	/* An unknown may be "ALL (subquery)", which even NULL can satisfy. */
 	if (b.constant.state == VALUE_UNKNOWN)

@@ -38,8 +38,8 @@ typedef struct CutList
 
 static const HiveValue *expr_evaluate(Predicate *predicate, Expr *expr);
 
-static void
-count_computed_text(Predicate *predicate, int length)
+void
+predicate_count_text(Predicate *predicate, int length)
 {
 	predicate->computed_bytes += length;
 	if (predicate->computed_bytes > MAX_COMPUTED_BYTES)
@@ -69,7 +69,7 @@ expr_evaluate_call(Predicate *predicate, const Expr *call)
 
 		known &= args[i].state == VALUE_KNOWN;
 		if (hive_is_text(call->type.kind) && hive_is_text(arg->type.kind))
-			count_computed_text(predicate, args[i].length);
+			predicate_count_text(predicate, args[i].length);
 	}
 	predicate->work += call->nargs;
 	return known || call->kind == EXPR_LAX_CALL ? call->routine(call, args)

@@ -659,14 +659,13 @@ parse_negatable(Parser *parser, Syntax *operand)
  * "dt" = '1' compares a column in Trino and two strings in HiveQL.  Read as
  * false, it would drop every directory.
  */
-static void
-refuse_quoted_name(const Parser *parser, int test_start)
+void
+refuse_quoted_name(const char *source, int offset)
 {
-	if (parser->last_quoted >= test_start && parser->last_column < test_start)
-		predicate_error(
-			parser->lexer.source, parser->last_quoted, ERRCODE_SYNTAX_ERROR,
-			"a test has a double-quoted string and no column",
-			"In HiveQL double quotes make a string.  Write a column bare or in backquotes, and a string in single quotes.");
+	predicate_error(
+		source, offset, ERRCODE_SYNTAX_ERROR,
+		"a test has a double-quoted string and no column",
+		"In HiveQL double quotes make a string.  Write a column bare or in backquotes, and a string in single quotes.");
 }
 
 static Syntax *
@@ -710,8 +709,9 @@ parse_expression(Parser *parser, Precedence loosest)
 			parser->depth = depth;
 
 		syntax = parse_infix(parser, syntax, precedence, previous != PRECEDENCE_NONE);
-		if (precedence >= PRECEDENCE_IS && precedence <= PRECEDENCE_ORDER)
-			refuse_quoted_name(parser, start);
+		if (precedence >= PRECEDENCE_IS && precedence <= PRECEDENCE_ORDER &&
+			parser->last_quoted >= start && parser->last_column < start)
+			refuse_quoted_name(parser->lexer.source, parser->last_quoted);
 		previous = precedence;
 	}
 	parser->depth = depth;

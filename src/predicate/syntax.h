@@ -62,4 +62,7 @@ struct ParsedPredicate
 	Syntax *root; /* NULL if the source is blank */
 };
 
+extern void refuse_quoted_name(const char *source, int offset)
+	__attribute__((noreturn));
+
 #endif /* SKEWPRUNE_SYNTAX_H */

@@ -96,6 +96,7 @@ intern_call(Binder *binder, Expr *call)
 	{
 		Size size = call->nargs * sizeof(Term);
 
+		predicate_count_text(binder->predicate, key.len);
 		call->args = memcpy(palloc(size), call->args, size);
 		dict_set_payload(binder->calls, number, make_expr(binder, call).expr);
 	}

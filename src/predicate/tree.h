@@ -158,6 +158,9 @@ extern Test *junction_finish(Junction *junction);
  * evaluate.c
  */
 
+/* Raises an error once a binding or an evaluation has made too much text. */
+extern void predicate_count_text(Predicate *predicate, int length);
+
 extern HiveValue expr_evaluate_call(Predicate *predicate, const Expr *call);
 extern Outcomes test_evaluate(Predicate *predicate, Test *test);
 
