@@ -2,7 +2,9 @@
  * dict.c
  *	  A dictionary that numbers byte strings in order of first appearance.
  *
- * The keys stand in an array by number, and a simplehash table finds them.
+ * The keys stand in an array by number, and a table with linear probing finds
+ * them.  Discovery keeps a key for each of millions of partitions, so a slot
+ * takes a third of what simplehash would need, and short keys are packed.
  */
 #include "postgres.h"
 
@@ -11,32 +13,17 @@
 
 #include "base/dict.h"
 
-typedef struct DictKey
-{
-	const char *bytes;
-	int length;
-	uint32 hash;
-} DictKey;
+#define INITIAL_CAPACITY 8
+
+/* Pages of packed keys double between these sizes. */
+#define MIN_PAGE 128
+#define MAX_PAGE 8192
 
 typedef struct DictSlot
 {
-	DictKey key;
-	int number;
-	char status;
+	uint32 hash;
+	int number; /* from 1; 0 if the slot is free */
 } DictSlot;
-
-#define SH_PREFIX slots
-#define SH_ELEMENT_TYPE DictSlot
-#define SH_KEY_TYPE DictKey
-#define SH_KEY key
-#define SH_HASH_KEY(table, k) ((k).hash)
-#define SH_EQUAL(table, a, b) \
-	((a).hash == (b).hash && (a).length == (b).length && \
-	 memcmp((a).bytes, (b).bytes, (a).length) == 0)
-#define SH_SCOPE static inline
-#define SH_DECLARE
-#define SH_DEFINE
-#include "lib/simplehash.h"
 
 typedef struct DictEntry
 {
@@ -48,60 +35,114 @@ typedef struct DictEntry
 struct Dict
 {
 	MemoryContext context;
-	slots_hash *slots;
-	DictEntry *entries;
 	int count;
-	Size capacity;
+	Size capacity;		/* a power of two */
+	DictEntry *entries; /* that many */
+	DictSlot *slots;	/* twice that many */
+	char *page;			/* the unused end of the latest */
+	int page_left;
+	int page_size;
 };
-
-#define INITIAL_CAPACITY 8
 
 Dict *
 dict_create(void)
 {
 	Dict *dict = palloc(sizeof(Dict));
 
-	dict->context = CurrentMemoryContext;
-	dict->slots = slots_create(CurrentMemoryContext, INITIAL_CAPACITY, NULL);
-	dict->entries = palloc(INITIAL_CAPACITY * sizeof(DictEntry));
-	dict->count = 0;
-	dict->capacity = INITIAL_CAPACITY;
+	*dict = (Dict){.context = CurrentMemoryContext,
+				   .capacity = INITIAL_CAPACITY,
+				   .entries = palloc(INITIAL_CAPACITY * sizeof(DictEntry)),
+				   .slots = palloc0(2 * sizeof(DictSlot) * INITIAL_CAPACITY)};
 	return dict;
+}
+
+/* The key's slot, or the free one where it belongs.  A NULL key is a new one. */
+static DictSlot *
+find_slot(const Dict *dict, const char *key, int length, uint32 hash)
+{
+	for (Size i = hash;; i++)
+	{
+		DictSlot *slot = &dict->slots[i & (2 * dict->capacity - 1)];
+		const DictEntry *entry;
+
+		if (slot->number == 0)
+			return slot;
+		if (slot->hash != hash || key == NULL)
+			continue;
+		entry = &dict->entries[slot->number - 1];
+		if (entry->length == length && memcmp(entry->bytes, key, length) == 0)
+			return slot;
+	}
+}
+
+static void
+grow(Dict *dict)
+{
+	DictSlot *old = dict->slots;
+	Size old_slots = 2 * dict->capacity;
+
+	dict->entries =
+		repalloc_huge(dict->entries, 2 * dict->capacity * sizeof(DictEntry));
+	dict->slots =
+		MemoryContextAllocExtended(dict->context, 2 * old_slots * sizeof(DictSlot),
+								   MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
+	dict->capacity *= 2;
+	for (Size i = 0; i < old_slots; i++)
+	{
+		if (old[i].number != 0)
+			*find_slot(dict, NULL, 0, old[i].hash) = old[i];
+	}
+	pfree(old);
+}
+
+static const char *
+copy_key(Dict *dict, const char *key, int length)
+{
+	char *copy;
+
+	if (length >= MIN_PAGE)
+		copy = MemoryContextAllocHuge(dict->context, (Size) length + 1);
+	else
+	{
+		if (length >= dict->page_left)
+		{
+			dict->page_size = Min(Max(2 * dict->page_size, MIN_PAGE), MAX_PAGE);
+			dict->page = MemoryContextAlloc(dict->context, dict->page_size);
+			dict->page_left = dict->page_size;
+		}
+		copy = dict->page;
+		dict->page += length + 1;
+		dict->page_left -= length + 1;
+	}
+	memcpy(copy, key, length);
+	copy[length] = '\0';
+	return copy;
 }
 
 int
 dict_add_hashed(Dict *dict, const char *key, int length, uint32 hash, bool *added)
 {
-	bool found;
-	DictSlot *slot = slots_insert(dict->slots, (DictKey){key, length, hash}, &found);
+	DictSlot *slot = find_slot(dict, key, length, hash);
 
-	if (!found)
+	if (added != NULL)
+		*added = slot->number == 0;
+	if (slot->number == 0)
 	{
-		char *copy = MemoryContextAllocHuge(dict->context, (Size) length + 1);
-
-		memcpy(copy, key, length);
-		copy[length] = '\0';
 		if ((Size) dict->count == dict->capacity)
 		{
-			dict->capacity *= 2;
-			dict->entries =
-				repalloc_huge(dict->entries, dict->capacity * sizeof(DictEntry));
+			grow(dict);
+			slot = find_slot(dict, NULL, 0, hash);
 		}
-		slot->key.bytes = copy;
-		slot->number = dict->count++;
-		dict->entries[slot->number] = (DictEntry){copy, length, NULL};
+		dict->entries[dict->count] = (DictEntry){copy_key(dict, key, length), length};
+		*slot = (DictSlot){hash, ++dict->count};
 	}
-	if (added != NULL)
-		*added = !found;
-	return slot->number;
+	return slot->number - 1;
 }
 
 int
 dict_find_hashed(const Dict *dict, const char *key, int length, uint32 hash)
 {
-	DictSlot *slot = slots_lookup(dict->slots, (DictKey){key, length, hash});
-
-	return slot != NULL ? slot->number : -1;
+	return find_slot(dict, key, length, hash)->number - 1;
 }
 
 int

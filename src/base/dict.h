@@ -23,7 +23,8 @@ extern int dict_find_hashed(const Dict *dict, const char *key, int length, uint3
 
 extern int dict_count(const Dict *dict);
 
-/* The key with this number, followed by a zero byte.  length may be NULL. */
+/* The key with this number, unaligned and followed by a zero byte.  length may be NULL.
+ */
 extern const char *dict_key(const Dict *dict, int number, int *length);
 
 /* A pointer that the caller may keep beside each key; NULL at first. */
