@@ -101,7 +101,8 @@ SELECT path FROM read_listing(E'/a\nnot a path') LIMIT 1;
 
 -- A line that cannot be read is never passed over.
 SELECT * FROM read_listing(E'/a\r\n\r\nls: Permission denied: user=etl');
-SELECT * FROM read_listing('/a', 'hdfs');
+SELECT * FROM read_listing('a', 'hdfs');
+SELECT * FROM read_listing('2030-01-02 09:14:07 1,024 a');
 SELECT * FROM read_listing('/a', 'ftp');
 SELECT * FROM read_listing('/a', NULL);
 SELECT * FROM read_listing(repeat('/a', 600000));
@@ -142,3 +143,8 @@ FROM (VALUES
     ('gsutil', 'CommandException: One or more URLs matched no objects.'),
     ('paths', 'find: ''/wh/k=1'': Permission denied'),
     ('paths', E'f\t5\tyesterday\t/a')) AS bad (format, line);
+
+-- What hdfs prints for -C, and the colours of a terminal.
+SELECT path FROM read_listing(E'/wh/k=1/f\nhdfs://nn/wh/k=2/f', 'hdfs');
+SELECT path, size
+FROM read_listing(E'\x1b[32m2030-01-02 09:14:07\x1b[0m  5 wh/\x1b[01;31m\x1b[Kk=1\x1b[m\x1b[K/f');

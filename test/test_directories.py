@@ -170,16 +170,30 @@ def test_walk_agrees_with_find(db, root, layout, options):
         " WHERE status = 'partition'", listing, str(root), layout))
 
 
+def peak_kb(session):
+    status = session.value("SELECT pg_read_file('/proc/self/status')")
+    return int(status.split("VmHWM:")[1].split()[0])
+
+
 def test_memory_follows_the_partitions(db):
-    def peak_kb(paths):
+    def peak_after(paths):
         assert session.value(
             f"SELECT (spec_info(directory_spec_agg('/t/dt=' || n %% 101 || '/country=' || n %% 7"
             f" || '/f' || n, {TEMPLATE}))).partition_count"
             " FROM (SELECT generate_series(1, %s) AS n) s", "/t", paths) == 707
-        status = session.value("SELECT pg_read_file('/proc/self/status')")
-        return int(status.split("VmHWM:")[1].split()[0])
+        return peak_kb(session)
 
     with db.another() as session:
         session.run("SET jit = off")
-        few = peak_kb(100_000)
-        assert peak_kb(1_000_000) < few + 8_000
+        few = peak_after(100_000)
+        assert peak_after(1_000_000) < few + 8_000
+
+
+def test_a_million_partitions_fit_in_little_memory(db):
+    with db.another() as session:
+        session.run("SET jit = off")
+        assert session.value(
+            f"SELECT (spec_info(directory_spec_agg('/t/dt=' || n %% 20011 || '/country=' || n %% 50"
+            f" || '/', {TEMPLATE}))).partition_count"
+            " FROM (SELECT generate_series(1, 1000000) AS n) s", "/t") == 1_000_000
+        assert peak_kb(session) < 128 * 1024

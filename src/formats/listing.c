@@ -20,6 +20,7 @@
 #define MAX_LINE_LENGTH (1024 * 1024)
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#define ESCAPE '\033'
 #define CODE_FENCE "```" /* around text that was pasted from a chat or a ticket */
 
 typedef struct Format
@@ -81,6 +82,28 @@ listing_open(const char *text, int length, const char *format, const char *base)
 	return listing;
 }
 
+/* Takes out a terminal's colours, as of grep.  Hive escapes a path's own ESC. */
+static char *
+strip_colours(char *line)
+{
+	char *out = strchr(line, ESCAPE);
+
+	if (out == NULL)
+		return line;
+	for (const char *p = out; *p != '\0'; p++)
+	{
+		const char *end =
+			p[0] == ESCAPE && p[1] == '[' ? p + 2 + strspn(p + 2, "0123456789;") : NULL;
+
+		if (end != NULL && (*end == 'm' || *end == 'K'))
+			p = end;
+		else
+			*out++ = *p;
+	}
+	*out = '\0';
+	return line;
+}
+
 /*
  * A copy of the next line, which ends at LF, CR or both.  Spaces at its end may
  * be part of a value, but tabs may not, since Hive escapes those.
@@ -106,7 +129,7 @@ next_line(Listing *listing)
 		listing->pos++;
 	while (p > start && p[-1] == '\t')
 		p--;
-	return pnstrdup(start, p - start);
+	return strip_colours(pnstrdup(start, p - start));
 }
 
 static LineResult
@@ -162,26 +185,34 @@ parse_line(const Format *format, const char *text, Line *line)
 	if (format == NULL)
 		return parse_any_line(text, line);
 	result = try_parser(format->parse, text, line);
-	if (result == LINE_FOREIGN && format->parse == line_parse_find)
+	if (result != LINE_FOREIGN)
+		return result;
+
+	/* hdfs dfs -ls -C prints paths alone. */
+	if (format->parse == line_parse_find ||
+		(format->parse == line_parse_hdfs &&
+		 (text[0] == '/' || line_scheme_length(text) > 0)))
 		return try_parser(parse_bare_path, text, line);
-	return result;
+	return LINE_FOREIGN;
 }
 
 static void __attribute__((noreturn))
 report_line(const Listing *listing, const char *text, const char *problem)
 {
 	const Format *format = listing->format;
+	const char *hint =
+		"Remove the line or, if it is a path, name the format \"paths\".";
 
-	ereport(
-		ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
-		errmsg("cannot read line %d of the listing: \"%s\"", listing->line_number,
-			   chars_excerpt(text)),
-		problem != NULL ? errdetail_internal("%s", problem) : 0,
-		format != NULL
-			? errhint("A line in the format \"%s\" is like this: %s", format->name,
-					  format->sample)
-			: errhint(
-				  "Remove the line or, if it is a path, name the format \"paths\"."));
+	if (format != NULL)
+		hint = psprintf("A line in the format \"%s\" is like this: %s", format->name,
+						format->sample);
+	else if (problem != NULL)
+		hint = "Give the listing as its program printed it.";
+	ereport(ERROR, errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
+			errmsg("cannot read line %d of the listing: \"%s\"", listing->line_number,
+				   chars_excerpt(text)),
+			problem != NULL ? errdetail_internal("%s", problem) : 0,
+			errhint("%s", hint));
 }
 
 /* The length of "scheme://authority" or "scheme:" at the start of url, or 0. */
