@@ -99,6 +99,27 @@ FROM split_spec('{"version": 1, "db_name": "d", "table_name": "v", "key_names": 
                                    "inputFormat": null, "outputFormat": null, "numBuckets": -1, "sortCols": []}],
                   "partitions": [{"values": ["1"], "descriptor": null}]}') s, partitions(s.spec) p;
 
+-- Nor is a short list of a table that has grown wide.  A longer one has room for the table's storage.
+SELECT max_spec_size, kind, partition_count,
+       pg_column_size(spec) <= (SELECT sum(pg_column_size(p)) FROM partitions(spec) p) AS is_small,
+       jsonb_array_length((make_partition(spec, '{new}')).storage -> 'cols') AS columns
+FROM (VALUES (1), (100)) m (max_spec_size), split_spec(jsonb_build_object(
+    'version', 1, 'db_name', 'd', 'table_name', 't', 'key_names', '{k}'::text[], 'table_descriptor', 1,
+    'descriptors', (SELECT jsonb_build_array('{"cols": []}'::jsonb, jsonb_build_object(
+                        'cols', jsonb_agg(jsonb_build_object('name', md5(i::text)))))
+                    FROM generate_series(1, 100) i),
+    'partitions', (SELECT jsonb_agg(jsonb_build_object('values', ARRAY[i]))
+                   FROM generate_series(1, 100) i))::partition_spec, max_spec_size)
+GROUP BY 1, 2, 3, 4, 5 ORDER BY 1;
+
+-- A partition that is alone in its storage goes into a list, unless it is the only one.
+SELECT n, s.kind, partition_count, (spec_info(s.spec::text::partition_spec)).kind AS from_text,
+       (spec_info(retarget(s.spec, 'a', 'b'))).kind AS retargeted
+FROM clicks, (VALUES (1), (3)) v (n),
+     split_spec((SELECT partition_spec_agg(make_partition(template, ARRAY['2014-06-01', i::text],
+                                                          storage => jsonb_build_object('numBuckets', i / 3)))
+                 FROM generate_series(1, n) i)) s;
+
 -- Without a root, each directory is split on its own.
 SELECT kind, root_path, partition_count
 FROM split_spec((SELECT partition_spec_agg(make_partition(template, ARRAY['2014-06-01', i::text],

@@ -1,6 +1,8 @@
 """A spec loses nothing, is small, and does not depend on how it was built."""
+import itertools
 import json
 import random
+import re
 import subprocess
 
 import psycopg2
@@ -109,6 +111,47 @@ def test_random_partitions_come_back(db, seed, count):
     pieces = f"SELECT spec FROM split_spec(({spec}), 9)"
     assert in_name_order(rows_of(db, pieces)) == rows
     assert db.value(f"SELECT max((spec_info(spec)).partition_count) FROM ({pieces}) s") <= 9
+
+
+def test_descriptors_that_repeat_their_location(db):
+    """Rows that a cache could confuse: locations of one length, and paths that match by chance."""
+    def storage(path, directory, note):
+        return {"serdeInfo": {"parameters": {"path": path, "note": note}},
+                "skewedInfo": {"skewedColValueLocationMaps": [
+                    {"values": ["1"], "location": directory},
+                    {"values": ["2"], "location": None}]}}
+
+    places = ["/t/1", "/t/2", "/t/1/a", "/t/22", "/t/é", ""]
+    cases = itertools.product(places + [None], places, places, places[:2])
+    rows = [(f"k={i:03}", [f"{i:03}"], location, None, None, None, {}, storage(*paths))
+            for i, (location, *paths) in enumerate(cases)]
+    load(db, "plain", rows, ["k"])
+    assert rows_of(db, aggregate("plain")) == rows
+
+    moved = json.loads(re.sub('(?<!"note": )"/t/', '"/u/', json.dumps(rows)))
+    load(db, "moved", moved, ["k"])
+    assert send(db, f"SELECT relocate(({aggregate('plain')}), '/t', '/u')") == send(
+        db, aggregate("moved"))
+
+
+def test_full_path_that_a_location_matches(db):
+    def spec(location):
+        return json.dumps({
+            "version": 1, "db_name": "d", "table_name": "t", "key_names": ["k"],
+            "descriptors": [{"serdeInfo": {"parameters": {}}, "pathIsLocation": True},
+                            {"serdeInfo": {"parameters": {"path": "/a"}}}],
+            "partitions": [{"values": ["1"], "location": "/c"},
+                           {"values": ["2"], "location": location, "descriptor": 1},
+                           {"values": ["3"], "location": "/d", "descriptor": 1}]})
+
+    paths = "SELECT storage #>> '{serdeInfo,parameters,path}' FROM partitions(%s)"
+    assert db.column(paths, spec("/a")) == ["/c", "/a", "/a"]
+    assert db.value("SELECT %s::partition_spec = partition_spec_agg(p) FROM partitions(%s) p",
+                    spec("/a"), spec("/a"))
+
+    # The path moves to where the second partition is, so that shares with the first.
+    assert db.value("SELECT relocate(%s, '/a', '/b')::jsonb #> '{partitions,1}'", spec("/b")) == {
+        "values": ["2"], "location": "/b"}
 
 
 def test_each_projection_agrees_with_the_whole_row(db):

@@ -208,6 +208,13 @@ def whole(value, sd=None, more=None):
     return {1: strings(value), 6: (STRUCT, sd), **(more or {})}
 
 
+def test_a_spec_keeps_its_kind(db):
+    kind = "SELECT (spec_info(partition_spec_from_thrift(%s, '{k}'))).kind"
+    as_list = {**listed([whole("1"), whole("2")]), 3: (STRING, "/r")}
+    assert db.value(kind, encode(as_list, "binary")) == "list"
+    assert db.value(kind, encode(shared([member("1"), member("2")]), "binary")) == "shared_sd"
+
+
 def test_write_ids_and_catalogs_survive(db):
     spec = {**listed([whole("1"), whole("2", more={10: (I64, 2 ** 40)})]),
             3: (STRING, "/r"), 6: (STRING, "spark")}

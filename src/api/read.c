@@ -136,7 +136,7 @@ open_partition_specs(FunctionCallInfo fcinfo, ColumnSet wanted)
 {
 	arg_require(fcinfo, ARG_MAX_SPEC_SIZE, "max_spec_size");
 	return split_rows(listed_partitions(fcinfo, TABLE_WHOLE, PARTITION_ALL),
-					  PG_GETARG_INT32(ARG_MAX_SPEC_SIZE), false);
+					  PG_GETARG_INT32(ARG_MAX_SPEC_SIZE));
 }
 
 Datum
@@ -151,7 +151,7 @@ skewprune_table_template(PG_FUNCTION_ARGS)
 	Metastore *metastore;
 	MetastoreTable *table = arg_table(fcinfo, 2, TABLE_WHOLE, &metastore);
 
-	return spec_builder_finish(spec_builder_create(&table->info), false);
+	return spec_builder_finish(spec_builder_create(&table->info), SPEC_SHARED_SD);
 }
 
 Datum

@@ -101,12 +101,11 @@ next_split_row(RowStream *stream, Datum *values, bool *nulls)
 }
 
 RowStream *
-split_rows(PartitionSource *source, int max_spec_size, bool from_directories)
+split_rows(PartitionSource *source, int max_spec_size)
 {
 	SplitStream *rows = palloc(sizeof(SplitStream));
 
 	*rows =
-		(SplitStream){{next_split_row},
-					  spec_splitter_create(source, max_spec_size, from_directories)};
+		(SplitStream){{next_split_row}, spec_splitter_create(source, max_spec_size)};
 	return &rows->stream;
 }

@@ -16,8 +16,7 @@ extern RowStream *partition_rows(PartitionSource *source, ColumnSet wanted);
 extern RowStream *partition_name_rows(PartitionSource *source);
 
 /* The columns of split_spec.  Open the source with PARTITION_ALL. */
-extern RowStream *split_rows(PartitionSource *source, int max_spec_size,
-							 bool from_directories);
+extern RowStream *split_rows(PartitionSource *source, int max_spec_size);
 
 /*
  * The columns of prune_spec.  A partition whose name is NULL stands for an

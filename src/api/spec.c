@@ -45,7 +45,7 @@ skewprune_make_partition_spec(PG_FUNCTION_ARGS)
 	table->root = arg_text_or_null(fcinfo, 2);
 	table->storage = storage_cache_from_jsonb(
 		storage_cache_create(), arg_jsonb_or_null(fcinfo, 5), table->root);
-	return spec_builder_finish(spec_builder_create(table), false);
+	return spec_builder_finish(spec_builder_create(table), SPEC_SHARED_SD);
 }
 
 static TupleDesc
@@ -220,8 +220,7 @@ open_split_spec(FunctionCallInfo fcinfo, ColumnSet wanted)
 		return NULL;
 	arg_require(fcinfo, 1, "max_spec_size");
 	spec = spec_open(PG_GETARG_DATUM(0));
-	return split_rows(spec_scan(spec, NULL, PARTITION_ALL), PG_GETARG_INT32(1),
-					  spec_kind(spec) == SPEC_DIRECTORY);
+	return split_rows(spec_scan(spec, NULL, PARTITION_ALL), PG_GETARG_INT32(1));
 }
 
 Datum

@@ -200,5 +200,5 @@ Datum
 skewprune_partition_spec_agg_finalfn(PG_FUNCTION_ARGS)
 {
 	(void) aggregate_context(fcinfo);
-	return spec_builder_finish(state_argument(fcinfo)->builder, false);
+	return spec_builder_finish(state_argument(fcinfo)->builder, SPEC_SHARED_SD);
 }

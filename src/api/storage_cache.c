@@ -3,12 +3,14 @@
  *	  Storage descriptors to and from jsonb, converting each only once.
  *
  * A conversion costs many times as much as all the rest of a row, and most rows
- * repeat a descriptor.  One that says something of its partition's location
- * has a different jsonb in each row, and is not kept.
+ * repeat a descriptor.  One that repeats its partition's location, as Spark's
+ * and list-bucketed ones do, has a different jsonb in each row.  But jsonb holds
+ * strings as they are, so for locations of one length those differ in nothing
+ * but the location's own bytes.  We keep a "stencil": the jsonb with zero bytes,
+ * which no string can hold, in their places.
  */
 #include "postgres.h"
 
-#include "utils/datum.h"
 #include "utils/memutils.h"
 
 #include "api/storage_cache.h"
@@ -26,10 +28,16 @@ typedef struct Shelf
 	int latest;
 } Shelf;
 
+typedef struct Stencil
+{
+	Jsonb *jsonb;
+	List *offsets; /* of the places for the location */
+} Stencil;
+
 struct StorageCache
 {
-	Shelf from_jsonb;
-	Shelf to_jsonb;
+	Shelf from_jsonb; /* from a stencil's jsonb to a Storage */
+	Shelf to_jsonb;	  /* from shared JSON and a location's length to a Stencil */
 };
 
 static Shelf
@@ -91,24 +99,21 @@ shelf_put(Shelf *shelf, const char *key, int length, void *item)
 	shelf->dict = dict;
 }
 
-static bool
-starts_with(const char *path, const char *location)
+/* A copy with the location, or else zeroes, at each of the offsets. */
+static Jsonb *
+fill_in(const Jsonb *jsonb, const List *offsets, const char *location, size_t length)
 {
-	return path != NULL && strncmp(path, location, strlen(location)) == 0;
-}
+	char *copy = memcpy(palloc(VARSIZE(jsonb)), jsonb, VARSIZE(jsonb));
+	ListCell *cell;
 
-/* Might the descriptor's paths be held relative to this location? */
-static bool
-mentions(const Storage *storage, const char *location)
-{
-	const StorageFields *fields = &storage->fields;
-
-	if (location == NULL)
-		return false;
-	for (int i = 0; i < fields->nskew_locations; i++)
-		if (starts_with(fields->skew_locations[i].path, location))
-			return true;
-	return starts_with(params_get(fields->serde.params, SERDE_PATH_PARAM), location);
+	foreach(cell, offsets)
+	{
+		if (location != NULL)
+			memcpy(copy + lfirst_int(cell), location, length);
+		else
+			memset(copy + lfirst_int(cell), 0, length);
+	}
+	return (Jsonb *) copy;
 }
 
 static bool
@@ -123,45 +128,81 @@ is_json_null(Jsonb *jsonb)
 const Storage *
 storage_cache_from_jsonb(StorageCache *cache, Jsonb *jsonb, const char *location)
 {
-	const Storage *kept;
+	const Jsonb *key = jsonb;
 	const Storage *storage;
+	List *offsets;
 
 	if (jsonb == NULL || is_json_null(jsonb))
 		return NULL;
-	kept = shelf_find(&cache->from_jsonb, (const char *) jsonb, (int) VARSIZE(jsonb));
-	if (kept != NULL && !mentions(kept, location))
-		return kept;
+	offsets = storage_find_location(jsonb, location);
+	if (offsets != NIL)
+		key = fill_in(jsonb, offsets, NULL, strlen(location));
+	storage = shelf_find(&cache->from_jsonb, (const char *) key, (int) VARSIZE(key));
+	if (storage != NULL)
+		return storage;
 
+	/* A path that was given as a number has no place in a stencil. */
 	storage = storage_from_jsonb(jsonb, location);
-	if (kept == NULL && !storage->is_relative)
+	if (storage->nrelative == list_length(offsets))
 	{
 		MemoryContext caller = shelf_prepare(&cache->from_jsonb);
 
-		shelf_put(&cache->from_jsonb, (const char *) jsonb, (int) VARSIZE(jsonb),
+		shelf_put(&cache->from_jsonb, (const char *) key, (int) VARSIZE(key),
 				  storage_copy(storage));
 		MemoryContextSwitchTo(caller);
 	}
 	return storage;
 }
 
+/* Converts a descriptor, and keeps its stencil under the key. */
+static const Jsonb *
+convert_to_jsonb(Shelf *shelf, const char *key, int key_length, const Storage *storage,
+				 const char *location)
+{
+	Jsonb *jsonb = storage_to_jsonb(storage, location);
+	List *offsets = storage->is_relative ? storage_find_location(jsonb, location) : NIL;
+
+	/* A path that is held in full may start with the location by chance. */
+	if (list_length(offsets) == storage->nrelative)
+	{
+		MemoryContext caller = shelf_prepare(shelf);
+		Stencil *stencil = palloc(sizeof(Stencil));
+
+		stencil->jsonb =
+			fill_in(jsonb, offsets, NULL, offsets != NIL ? strlen(location) : 0);
+		stencil->offsets = list_copy(offsets);
+		shelf_put(shelf, key, key_length, stencil);
+		MemoryContextSwitchTo(caller);
+	}
+	return jsonb;
+}
+
 const Jsonb *
 storage_cache_to_jsonb(StorageCache *cache, const Storage *storage,
 					   const char *location)
 {
-	Jsonb *jsonb;
+	size_t length = location != NULL ? strlen(location) : 0;
+	const Stencil *stencil;
+	const char *key;
+	int key_length;
 
-	if (storage == NULL || storage->is_relative)
-		return storage_to_jsonb(storage, location);
-	jsonb = shelf_find(&cache->to_jsonb, storage->json, storage->json_length);
-	if (jsonb == NULL)
+	if (storage == NULL)
+		return NULL;
+	key = storage->json;
+	key_length = storage->json_length;
+	if (storage->is_relative)
 	{
-		MemoryContext caller;
+		char *longer = memcpy(palloc(key_length + sizeof(length)), key, key_length);
 
-		jsonb = storage_to_jsonb(storage, location);
-		caller = shelf_prepare(&cache->to_jsonb);
-		shelf_put(&cache->to_jsonb, storage->json, storage->json_length,
-				  DatumGetPointer(datumCopy(PointerGetDatum(jsonb), false, -1)));
-		MemoryContextSwitchTo(caller);
+		memcpy(longer + key_length, &length, sizeof(length));
+		key = longer;
+		key_length += (int) sizeof(length);
 	}
-	return jsonb;
+
+	stencil = shelf_find(&cache->to_jsonb, key, key_length);
+	if (stencil == NULL)
+		return convert_to_jsonb(&cache->to_jsonb, key, key_length, storage, location);
+	if (stencil->offsets == NIL)
+		return stencil->jsonb;
+	return fill_in(stencil->jsonb, stencil->offsets, location, length);
 }

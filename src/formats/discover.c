@@ -180,5 +180,5 @@ discovery_finish(const Discovery *discovery)
 	MemoryContextDelete(scratch);
 
 	warn_of_omissions(discovery);
-	return spec_builder_finish(builder, true);
+	return spec_builder_finish(builder, SPEC_DIRECTORY);
 }

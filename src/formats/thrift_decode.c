@@ -323,6 +323,7 @@ thrift_decode_spec(const char *data, size_t length, ThriftProtocol protocol,
 	const char *root = NULL;
 	Group shared = {0};
 	Group list = {0};
+	SpecKind kind = SPEC_SHARED_SD;
 	Decoder decoder;
 
 	for (ThriftField field = {0}; thrift_next_field(&reader, &field);)
@@ -346,6 +347,7 @@ thrift_decode_spec(const char *data, size_t length, ThriftProtocol protocol,
 				break;
 			case TAG_SPEC_LIST:
 				list = read_group(&reader);
+				kind = SPEC_LIST;
 				break;
 			case TAG_SPEC_CATALOG:
 				catalog_name = thrift_read_string(&reader);
@@ -374,5 +376,5 @@ thrift_decode_spec(const char *data, size_t length, ThriftProtocol protocol,
 		add_shared_group(&decoder, &shared);
 	add_list_group(&decoder, &list);
 	MemoryContextDelete(decoder.scratch);
-	return spec_builder_finish(decoder.builder, false);
+	return spec_builder_finish(decoder.builder, kind);
 }

@@ -260,6 +260,6 @@ thrift_export(Spec *spec, ThriftProtocol protocol)
 		begin_piece(encoder, spec);
 	else
 		encoder->splitter = spec_splitter_create(spec_scan(spec, NULL, PARTITION_ALL),
-												 BATCH_PARTITIONS, false);
+												 BATCH_PARTITIONS);
 	return &encoder->export;
 }

@@ -70,35 +70,93 @@ set_serde_path(StorageFields *fields, const char *path)
 	fields->serde.params = params;
 }
 
-/* The location must be a prefix to the byte, so that joining undoes this. */
+/*
+ * Can a skew directory be held relative to location?  That must be a prefix to
+ * the byte, so that joining undoes it.  A serde path must be the very same.
+ */
+static bool
+lies_under(const char *path, size_t path_length, const char *location)
+{
+	size_t length = strlen(location);
+
+	return path_length >= length && memcmp(path, location, length) == 0 &&
+		   (path_length == length || path[length] == '/');
+}
+
+static bool
+can_be_relative(const SkewLocation *entry, const char *location)
+{
+	return !entry->is_relative && entry->path != NULL &&
+		   lies_under(entry->path, strlen(entry->path), location);
+}
+
+static const char *
+serde_path(const StorageFields *fields)
+{
+	return fields->has_serde ? params_get(fields->serde.params, SERDE_PATH_PARAM)
+							 : NULL;
+}
+
 static StorageFields
 make_relative(StorageFields fields, const char *location)
 {
 	SkewLocation *map;
-	size_t length;
 
 	if (location == NULL || location[0] == '\0')
 		return fields;
 
-	length = strlen(location);
 	map = unshare_skew_map(&fields);
 	for (int i = 0; i < fields.nskew_locations; i++)
 	{
-		const char *path = map[i].path;
-
-		if (!map[i].is_relative && path != NULL &&
-			strncmp(path, location, length) == 0 &&
-			(path[length] == '\0' || path[length] == '/'))
-			map[i] = (SkewLocation){map[i].values, path + length, true};
+		if (can_be_relative(&map[i], location))
+			map[i] =
+				(SkewLocation){map[i].values, map[i].path + strlen(location), true};
 	}
 
-	if (fields.has_serde &&
-		chars_equal(params_get(fields.serde.params, SERDE_PATH_PARAM), location))
+	if (chars_equal(serde_path(&fields), location))
 	{
 		set_serde_path(&fields, NULL);
 		fields.path_is_location = true;
 	}
 	return fields;
+}
+
+bool
+storage_mentions(const Storage *storage, const char *location)
+{
+	if (location == NULL)
+		return false;
+	for (int i = 0; i < storage->fields.nskew_locations; i++)
+	{
+		if (can_be_relative(&storage->fields.skew_locations[i], location))
+			return true;
+	}
+	return chars_equal(serde_path(&storage->fields), location);
+}
+
+List *
+storage_find_location(Jsonb *public_form, const char *location)
+{
+	const char *start = (const char *) public_form;
+	List *offsets = NIL;
+	ListCell *cell;
+	JsonSpan serde;
+
+	if (location == NULL || location[0] == '\0')
+		return NIL;
+
+	foreach(cell, storage_jsonb_skew_paths(public_form))
+	{
+		const JsonSpan *path = lfirst(cell);
+
+		if (lies_under(path->start, path->length, location))
+			offsets = lappend_int(offsets, (int) (path->start - start));
+	}
+	serde = storage_jsonb_serde_path(public_form);
+	if (serde.length == (int) strlen(location) &&
+		lies_under(serde.start, serde.length, location))
+		offsets = lappend_int(offsets, (int) (serde.start - start));
+	return offsets;
 }
 
 StorageFields
@@ -198,9 +256,10 @@ adopt_fields(StorageFields fields, StorageShape shape)
 	storage->json = json.data;
 	storage->json_length = json.len;
 	storage->hash = hash_bytes((const unsigned char *) json.data, json.len);
-	storage->is_relative = fields.path_is_location;
+	storage->nrelative = fields.path_is_location;
 	for (int i = 0; i < fields.nskew_locations; i++)
-		storage->is_relative |= fields.skew_locations[i].is_relative;
+		storage->nrelative += fields.skew_locations[i].is_relative;
+	storage->is_relative = storage->nrelative > 0;
 	return storage;
 }
 
@@ -263,15 +322,17 @@ storage_to_jsonb(const Storage *storage, const char *location)
 	return json_to_jsonb(to_json(&fields, storage->shape).data);
 }
 
-static bool
-has_full_path(const StorageFields *fields)
+bool
+storage_has_full_path(const Storage *storage)
 {
+	const StorageFields *fields = &storage->fields;
+
 	for (int i = 0; i < fields->nskew_locations; i++)
 	{
 		if (!fields->skew_locations[i].is_relative)
 			return true;
 	}
-	return params_get(fields->serde.params, SERDE_PATH_PARAM) != NULL;
+	return serde_path(fields) != NULL;
 }
 
 const Storage *
@@ -286,7 +347,7 @@ storage_relocate(const Storage *storage, const char *location, const char *new_l
 		return NULL;
 
 	/* Relative paths follow their owner, unless the prefix lies below it. */
-	if (!has_full_path(&storage->fields) &&
+	if (!storage_has_full_path(storage) &&
 		(!storage->is_relative || path_after(old_prefix, location) == NULL))
 		return storage;
 
@@ -294,7 +355,7 @@ storage_relocate(const Storage *storage, const char *location, const char *new_l
 	map = unshare_skew_map(&fields);
 	for (int i = 0; i < fields.nskew_locations; i++)
 		map[i].path = path_relocate(map[i].path, old_prefix, new_prefix);
-	if ((path = params_get(fields.serde.params, SERDE_PATH_PARAM)) != NULL)
+	if ((path = serde_path(&fields)) != NULL)
 		set_serde_path(&fields, path_relocate(path, old_prefix, new_prefix));
 	return copy_fields(make_relative(fields, new_location), storage->shape);
 }
@@ -326,9 +387,9 @@ storage_identical(const Storage *a, const Storage *b)
 
 /* The JSON that all equivalent descriptors share. */
 static char *
-normal_json(const Storage *storage)
+normal_json(StorageFields given)
 {
-	StorageFields fields = sort_skew_map(storage->fields);
+	StorageFields fields = sort_skew_map(given);
 	int *counts[] = {
 		&fields.ncolumns,	   &fields.serde.params.count, &fields.bucket_columns.count,
 		&fields.nsort_columns, &fields.params.count,	   &fields.skew_columns.count,
@@ -340,27 +401,66 @@ normal_json(const Storage *storage)
 	fields.has_serde = fields.has_skew = fields.has_stored_as_directories = true;
 
 	json = to_json(&fields, storage_full_shape(&fields)).data;
-	if (fields.skew_locations != storage->fields.skew_locations)
+	if (fields.skew_locations != given.skew_locations)
 		pfree(fields.skew_locations);
 	return json;
+}
+
+static bool
+fields_equivalent(StorageFields a, StorageFields b)
+{
+	char *json_a = normal_json(a);
+	char *json_b = normal_json(b);
+	bool equivalent = strcmp(json_a, json_b) == 0;
+
+	pfree(json_a);
+	pfree(json_b);
+	return equivalent;
 }
 
 bool
 storage_equivalent(const Storage *a, const Storage *b)
 {
-	char *json_a;
-	char *json_b;
-	bool equivalent = storage_identical(a, b);
+	return storage_identical(a, b) ||
+		   (a != NULL && b != NULL && fields_equivalent(a->fields, b->fields));
+}
 
-	if (equivalent || a == NULL || b == NULL)
-		return equivalent;
+static StorageFields
+without_paths(StorageFields fields)
+{
+	if (serde_path(&fields) != NULL)
+		set_serde_path(&fields, NULL);
+	fields.path_is_location = false;
+	fields.nskew_locations = 0;
+	return fields;
+}
 
-	json_a = normal_json(a);
-	json_b = normal_json(b);
-	equivalent = strcmp(json_a, json_b) == 0;
-	pfree(json_a);
-	pfree(json_b);
-	return equivalent;
+bool
+storage_equivalent_but_for_paths(const Storage *a, const Storage *b)
+{
+	return fields_equivalent(without_paths(a->fields), without_paths(b->fields));
+}
+
+bool
+storage_same_paths(const Storage *a, const char *a_location, const Storage *b,
+				   const char *b_location)
+{
+	StorageFields x = storage_resolve(a, a_location);
+	StorageFields y = storage_resolve(b, b_location);
+
+	if (!chars_equal(serde_path(&x), serde_path(&y)) ||
+		Max(x.nskew_locations, 0) != Max(y.nskew_locations, 0))
+		return false;
+
+	x = sort_skew_map(x);
+	y = sort_skew_map(y);
+	for (int i = 0; i < x.nskew_locations; i++)
+	{
+		if (!strings_equal(x.skew_locations[i].values, y.skew_locations[i].values) ||
+			!chars_equal(x.skew_locations[i].path, y.skew_locations[i].path))
+			return false;
+	}
+	return true;
 }
 
 const Column *

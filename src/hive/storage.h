@@ -15,6 +15,8 @@
 #ifndef SKEWPRUNE_STORAGE_H
 #define SKEWPRUNE_STORAGE_H
 
+#include "nodes/pg_list.h"
+
 #include "hive/params.h"
 
 #define SERDE_PATH_PARAM "path"
@@ -93,6 +95,7 @@ typedef struct Storage
 	int json_length;
 	uint32 hash;	  /* hash_bytes() of json */
 	bool is_relative; /* does its public form depend on the location? */
+	int nrelative;	  /* how many of its paths do */
 } Storage;
 
 /* Fields with everything unset, and -1 buckets. */
@@ -112,6 +115,16 @@ extern Storage *storage_copy(const Storage *storage);
 extern Jsonb *storage_to_jsonb(const Storage *storage, const char *location);
 extern StorageFields storage_resolve(const Storage *storage, const char *location);
 
+/* Is any path held in full, and could any of those be relative to location? */
+extern bool storage_has_full_path(const Storage *storage);
+extern bool storage_mentions(const Storage *storage, const char *location);
+
+/*
+ * The offsets in a jsonb, which need not be valid as a descriptor, of the paths
+ * that would be held relative to location.  Each starts with those very bytes.
+ */
+extern List *storage_find_location(Jsonb *public_form, const char *location);
+
 /*
  * The descriptor of an owner that moves from location to new_location, with
  * path_relocate() applied to each path in it.
@@ -130,6 +143,14 @@ extern const Storage *storage_for_new_partition(const Storage *table_storage);
  */
 extern bool storage_identical(const Storage *a, const Storage *b);
 extern bool storage_equivalent(const Storage *a, const Storage *b);
+
+/*
+ * Equivalence as users see it, with every path in full, in two halves of which
+ * only the cheaper depends on the owners.  Neither descriptor may be NULL.
+ */
+extern bool storage_equivalent_but_for_paths(const Storage *a, const Storage *b);
+extern bool storage_same_paths(const Storage *a, const char *a_location,
+							   const Storage *b, const char *b_location);
 
 /* The column with this name, in any letter case, or NULL. */
 extern const Column *storage_find_column(const Storage *storage, const char *name);

@@ -8,6 +8,8 @@
  */
 #include "postgres.h"
 
+#include "miscadmin.h"
+
 #include "base/array.h"
 #include "hive/storage_json.h"
 
@@ -533,4 +535,63 @@ storage_write_json(StringInfo out, const StorageFields *fields, StorageShape sha
 		write_key(out, SD_PATH_IS_LOCATION, BIT(SD_PATH_IS_LOCATION)))
 		appendStringInfoString(out, "true");
 	appendStringInfoChar(out, '}');
+}
+
+/*
+ * Finding paths in a jsonb
+ */
+
+/* Anything that is missing, or of another type than is due, counts as null. */
+static JsonbValue
+get_member(JsonbValue object, const char *key)
+{
+	JsonbValue value = {.type = jbvNull};
+
+	if (object.type == jbvBinary && JsonContainerIsObject(object.val.binary.data))
+		(void) getKeyJsonValueFromContainer(object.val.binary.data, key,
+											(int) strlen(key), &value);
+	return value;
+}
+
+static JsonbValue
+get_inner_member(Jsonb *jsonb, Member outer, Member inner)
+{
+	JsonbValue top = {.type = jbvBinary, .val.binary.data = &jsonb->root};
+
+	return get_member(get_member(top, member_names[outer]), member_names[inner]);
+}
+
+static JsonSpan
+string_span(JsonbValue value)
+{
+	if (value.type != jbvString)
+		return (JsonSpan){"", 0};
+	return (JsonSpan){value.val.string.val, value.val.string.len};
+}
+
+JsonSpan
+storage_jsonb_serde_path(Jsonb *jsonb)
+{
+	return string_span(get_member(
+		get_inner_member(jsonb, SD_SERDE_INFO, SERDE_PARAMETERS), SERDE_PATH_PARAM));
+}
+
+List *
+storage_jsonb_skew_paths(Jsonb *jsonb)
+{
+	JsonbValue map = get_inner_member(jsonb, SD_SKEWED_INFO, SKEW_LOCATIONS);
+	List *paths = NIL;
+
+	if (map.type != jbvBinary || !JsonContainerIsArray(map.val.binary.data))
+		return NIL;
+	for (uint32 i = 0; i < JsonContainerSize(map.val.binary.data); i++)
+	{
+		JsonbValue *entry = getIthJsonbValueFromContainer(map.val.binary.data, i);
+		JsonSpan *path = palloc(sizeof(JsonSpan));
+
+		CHECK_FOR_INTERRUPTS();
+		*path = string_span(get_member(*entry, member_names[ENTRY_LOCATION]));
+		paths = lappend(paths, path);
+	}
+	return paths;
 }

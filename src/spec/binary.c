@@ -88,7 +88,7 @@ spec_receive(const char *data, int length)
 												  given->db_name, given->table_name),
 								false);
 	copy_partitions(spec, writer);
-	value = spec_writer_finish(writer, spec_kind(spec) == SPEC_DIRECTORY);
+	value = spec_writer_finish(writer, spec_kind(spec));
 
 	result = spec_open(value);
 	if (result->head.kind != spec->head.kind ||

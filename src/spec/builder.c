@@ -124,7 +124,7 @@ sort_strays(SpecBuilder *builder)
 			spec_writer_add(writer, partition);
 		before = partition;
 	}
-	add_run(builder, spec_writer_finish(writer, false));
+	add_run(builder, spec_writer_finish(writer, SPEC_LIST));
 	MemoryContextDelete(builder->stray_context);
 	builder->stray_context = NULL;
 }
@@ -217,7 +217,7 @@ merge_runs(const SpecBuilder *builder, SpecWriter *writer)
 
 /* Leaves all that the builder holds in one run, and returns that. */
 static Datum
-consolidate(SpecBuilder *builder, bool from_directories)
+consolidate(SpecBuilder *builder, SpecKind kind)
 {
 	SpecWriter *writer = builder->writer;
 	Datum value;
@@ -225,7 +225,7 @@ consolidate(SpecBuilder *builder, bool from_directories)
 	sort_strays(builder);
 	if (writer != NULL && builder->runs != NIL)
 	{
-		add_run(builder, spec_writer_finish(writer, false));
+		add_run(builder, spec_writer_finish(writer, SPEC_LIST));
 		writer = NULL;
 	}
 	if (writer == NULL)
@@ -234,7 +234,7 @@ consolidate(SpecBuilder *builder, bool from_directories)
 		merge_runs(builder, writer);
 	list_free_deep(builder->runs);
 
-	value = spec_writer_finish(writer, from_directories);
+	value = spec_writer_finish(writer, kind);
 	builder->writer = NULL;
 	builder->runs = list_make1(DatumGetPointer(value));
 	return value;
@@ -247,7 +247,8 @@ count_partitions(SpecBuilder *builder, int64 added)
 	builder->count += added;
 	if (builder->count >= builder->merge_at || list_length(builder->runs) >= MAX_RUNS)
 	{
-		builder->count = spec_partition_count(spec_open(consolidate(builder, false)));
+		builder->count =
+			spec_partition_count(spec_open(consolidate(builder, SPEC_LIST)));
 		builder->merge_at =
 			Max(builder->merge_at, builder->count + MAX_SPEC_PARTITIONS / 4);
 	}
@@ -281,10 +282,10 @@ spec_builder_add_spec(SpecBuilder *builder, Datum value)
 }
 
 Datum
-spec_builder_finish(SpecBuilder *builder, bool from_directories)
+spec_builder_finish(SpecBuilder *builder, SpecKind kind)
 {
 	MemoryContext caller = MemoryContextSwitchTo(builder->context);
-	Datum value = consolidate(builder, from_directories);
+	Datum value = consolidate(builder, kind);
 
 	MemoryContextSwitchTo(caller);
 	return datumCopy(value, false, -1);
@@ -303,7 +304,7 @@ spec_from_source(PartitionSource *source)
 	MemoryContextSwitchTo(caller);
 	while ((partition = source->next(source)) != NULL)
 		spec_builder_add(builder, partition);
-	value = spec_builder_finish(builder, false);
+	value = spec_builder_finish(builder, SPEC_SHARED_SD);
 	MemoryContextDelete(context);
 	return value;
 }

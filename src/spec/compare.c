@@ -15,9 +15,10 @@
 
 typedef struct Verdict
 {
-	int a; /* descriptor numbers; zeroes hold true of two missing ones */
+	int a; /* descriptor numbers; zeroes in an empty slot */
 	int b;
-	bool differ;
+	bool equivalent;
+	bool paths_decide; /* they are alike wherever their full paths are */
 } Verdict;
 
 struct SpecDiff
@@ -69,36 +70,33 @@ spec_partitions_identical(const Partition *a, const Partition *b, int nkeys)
 		   storage_identical(a->storage, b->storage);
 }
 
-static const Storage *
-with_full_paths(const Partition *partition)
-{
-	StorageFields fields = storage_resolve(partition->storage, partition->location);
-
-	return storage_from_fields(&fields, NULL);
-}
-
 /* What counts is the descriptor that users see, with every path in full. */
 static bool
 storage_differs(SpecDiff *diff)
 {
-	const Storage *a = diff->a->storage;
-	const Storage *b = diff->b->storage;
+	const Partition *a = diff->a;
+	const Partition *b = diff->b;
 	int a_number = spec_scan_descriptor(diff->a_source);
 	int b_number = spec_scan_descriptor(diff->b_source);
 	Verdict *verdict = &diff->verdicts[(a_number * 31U + b_number) % VERDICT_SLOTS];
-	MemoryContext caller = MemoryContextSwitchTo(diff->scratch);
+	MemoryContext caller;
+	bool is_relative;
 	bool differs;
 
-	if (verdict->a != a_number || verdict->b != b_number)
-		*verdict = (Verdict){a_number, b_number, !storage_equivalent(a, b)};
-	if (a == NULL || b == NULL || (!a->is_relative && !b->is_relative))
-		differs = verdict->differ;
-	else if (!verdict->differ)
-		differs = !chars_equal(diff->a->location, diff->b->location);
-	else
-		differs =
-			!storage_equivalent(with_full_paths(diff->a), with_full_paths(diff->b));
+	if (a->storage == NULL || b->storage == NULL)
+		return a->storage != b->storage;
+	is_relative = a->storage->is_relative || b->storage->is_relative;
 
+	caller = MemoryContextSwitchTo(diff->scratch);
+	if (verdict->a != a_number || verdict->b != b_number)
+		*verdict = (Verdict){
+			a_number, b_number, storage_equivalent(a->storage, b->storage),
+			is_relative && storage_equivalent_but_for_paths(a->storage, b->storage)};
+	if (verdict->equivalent)
+		differs = is_relative && !chars_equal(a->location, b->location);
+	else
+		differs = !verdict->paths_decide ||
+				  !storage_same_paths(a->storage, a->location, b->storage, b->location);
 	MemoryContextSwitchTo(caller);
 	MemoryContextReset(diff->scratch);
 	return differs;

@@ -9,20 +9,46 @@
 #include "hive/path.h"
 #include "spec/writer.h"
 
-static void
-relocate(const char **location, const Storage **storage, const char *old_prefix,
-		 const char *new_prefix)
+typedef struct Move
 {
-	const char *moved = path_relocate(*location, old_prefix, new_prefix);
+	const char *old_prefix;
+	const char *new_prefix;
 
-	*storage = storage_relocate(*storage, *location, moved, old_prefix, new_prefix);
-	*location = moved;
+	/* The latest descriptor that had all its paths in full, and what it became. */
+	MemoryContext context;
+	int descriptor;
+	const Storage *moved;
+} Move;
+
+/* Such a descriptor moves alike for all, unless it then names the partition. */
+static const Storage *
+move_storage(Move *move, const Partition *partition, int descriptor,
+			 const char *new_location)
+{
+	const Storage *storage = partition->storage;
+
+	if (storage != NULL && !storage->is_relative && storage_has_full_path(storage))
+	{
+		if (descriptor != move->descriptor)
+		{
+			MemoryContext caller = MemoryContextSwitchTo(move->context);
+
+			MemoryContextReset(move->context);
+			move->descriptor = descriptor;
+			move->moved = storage_relocate(storage, NULL, NULL, move->old_prefix,
+										   move->new_prefix);
+			MemoryContextSwitchTo(caller);
+		}
+		if (!storage_mentions(move->moved, new_location))
+			return move->moved;
+	}
+	return storage_relocate(storage, partition->location, new_location,
+							move->old_prefix, move->new_prefix);
 }
 
-/* Gives the partitions to table, and relocates them unless old_prefix is NULL. */
+/* Gives the partitions to table, and relocates them unless move is NULL. */
 static Datum
-rewrite(Spec *spec, const TableInfo *table, const char *old_prefix,
-		const char *new_prefix)
+rewrite(Spec *spec, const TableInfo *table, SpecKind kind, Move *move)
 {
 	SpecWriter *writer = spec_writer_create(table, false);
 	PartitionSource *source = spec_scan(spec, NULL, PARTITION_ALL);
@@ -35,23 +61,45 @@ rewrite(Spec *spec, const TableInfo *table, const char *old_prefix,
 	{
 		Partition copy = *partition;
 
-		if (old_prefix != NULL)
-			relocate(&copy.location, &copy.storage, old_prefix, new_prefix);
+		if (move != NULL)
+		{
+			copy.location =
+				path_relocate(partition->location, move->old_prefix, move->new_prefix);
+			copy.storage = move_storage(move, partition, spec_scan_descriptor(source),
+										copy.location);
+		}
 		spec_writer_add(writer, &copy);
 		MemoryContextReset(scratch);
 	}
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);
-	return spec_writer_finish(writer, spec_kind(spec) == SPEC_DIRECTORY);
+	return spec_writer_finish(writer, kind);
 }
 
 Datum
 spec_relocate(Spec *spec, const char *old_prefix, const char *new_prefix)
 {
-	TableInfo table = *spec_table(spec);
+	const TableInfo *old = spec_table(spec);
+	TableInfo table = *old;
+	Move move = {old_prefix, new_prefix,
+				 AllocSetContextCreate(CurrentMemoryContext, "moved descriptor",
+									   ALLOCSET_START_SMALL_SIZES),
+				 NO_DESCRIPTOR};
 
-	relocate(&table.root, &table.storage, old_prefix, new_prefix);
-	return rewrite(spec, &table, old_prefix, new_prefix);
+	table.root = path_relocate(old->root, old_prefix, new_prefix);
+	table.storage =
+		storage_relocate(old->storage, old->root, table.root, old_prefix, new_prefix);
+
+	/* A list's strays may come home. */
+	return rewrite(spec, &table,
+				   spec_kind(spec) == SPEC_LIST ? SPEC_SHARED_SD : spec_kind(spec),
+				   &move);
+}
+
+Datum
+spec_with_table(Spec *spec, const TableInfo *table)
+{
+	return rewrite(spec, table, spec_kind(spec), NULL);
 }
 
 Datum
@@ -62,6 +110,6 @@ spec_retarget(Spec *spec, const char *catalog_name, const char *db_name,
 
 	if (catalog_name == NULL)
 		catalog_name = table->catalog_name;
-	return rewrite(spec, spec_rename_table(table, catalog_name, db_name, table_name),
-				   NULL, NULL);
+	return spec_with_table(spec,
+						   spec_rename_table(table, catalog_name, db_name, table_name));
 }

@@ -86,10 +86,11 @@ extern void spec_builder_add(SpecBuilder *builder, const Partition *partition);
 extern void spec_builder_add_spec(SpecBuilder *builder, Datum value);
 
 /*
- * Makes the value in the current context.  from_directories makes the kind
- * SPEC_DIRECTORY rather than SPEC_SHARED_SD.  The builder may be used further.
+ * Makes the value in the current context.  It has the given kind if that is
+ * true of its partitions, and is a list otherwise.  The builder may be used
+ * further.
  */
-extern Datum spec_builder_finish(SpecBuilder *builder, bool from_directories);
+extern Datum spec_builder_finish(SpecBuilder *builder, SpecKind kind);
 
 /* All of a source, opened with PARTITION_ALL, as one spec. */
 extern Datum spec_from_source(PartitionSource *source);
@@ -100,8 +101,7 @@ extern Datum spec_from_source(PartitionSource *source);
  */
 typedef struct SpecSplitter SpecSplitter;
 
-extern SpecSplitter *spec_splitter_create(PartitionSource *source, int max_size,
-										  bool from_directories);
+extern SpecSplitter *spec_splitter_create(PartitionSource *source, int max_size);
 extern bool spec_splitter_next(SpecSplitter *splitter, Datum *value);
 
 /* The external forms.  Input checks everything, and builds the value afresh. */

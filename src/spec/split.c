@@ -6,6 +6,7 @@
  * and gives a shared spec each time that it is full.  The "rest" are those
  * outside the root, and those whose descriptor turns out to be theirs alone.
  * They go into list specs, which are held back until the shared ones are out.
+ * An only partition differs from no other, and is shared as it is in Hive.
  *
  * A table may have no root, as when the aggregate finds it on two file systems.
  * A group is then the partitions with one descriptor in one directory, and
@@ -35,6 +36,9 @@
 #define MEASURE_INTERVAL (1024 * 1024)
 #define PARTITION_WEIGHT 1024
 
+/* A hive_partition takes at least this much for its header and three arrays. */
+#define ROW_OVERHEAD 96
+
 /* A spec in the making. */
 typedef struct Batch
 {
@@ -54,7 +58,7 @@ struct SpecSplitter
 	MemoryContext context;
 	PartitionSource *source; /* NULL once it has ended */
 	int max_size;
-	bool from_directories;
+	int64 count; /* of partitions read so far */
 
 	MemoryContext group_context;
 	Dict *groups; /* the payloads are SharedGroups */
@@ -79,41 +83,73 @@ release_held(SpecSplitter *splitter)
 	splitter->held_bytes = 0;
 }
 
-/*
- * A view's partitions have no storage, and a few of them take less room than
- * the view's descriptor.  It says nothing about them, so their lists omit it.
- */
-static Datum
-without_table_storage(Spec *spec)
+static Size
+jsonb_size(const Jsonb *jsonb)
 {
-	PartitionSource *source = spec_scan(spec, NULL, PARTITION_ALL);
-	TableInfo *table = palloc(sizeof(TableInfo));
-
-	*table = *source->table;
-	table->storage = NULL;
-	source->table = table;
-	return spec_from_source(source);
+	return jsonb != NULL ? VARSIZE(jsonb) : 0;
 }
 
-/* A batch of the rest can be a shared spec too, as when it has one partition. */
+/* Do the partitions, as hive_partition rows, surely take this many bytes? */
+static bool
+rows_exceed(Spec *spec, Size size)
+{
+	PartitionSource *source = spec_scan(spec, NULL, PARTITION_ALL);
+	MemoryContext scratch =
+		AllocSetContextCreate(CurrentMemoryContext, "spec row", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(scratch);
+	const Partition *partition;
+	Size total = 0;
+
+	while (total < size && (partition = source->next(source)) != NULL)
+	{
+		const char *location = partition->location;
+
+		total += ROW_OVERHEAD + strlen(partition->name) +
+				 (location != NULL ? strlen(location) : 0) +
+				 jsonb_size(params_to_jsonb(partition->params)) +
+				 jsonb_size(storage_to_jsonb(partition->storage, location));
+		MemoryContextReset(scratch);
+	}
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
+	return total >= size;
+}
+
+/*
+ * A list must be no larger than its rows, and rows do not carry their table's
+ * own descriptor.  So a short list omits one that is too large: a view's, or
+ * that of a table that has gained many columns.
+ */
+static Datum
+fit_list(Datum value)
+{
+	Spec *spec = spec_open(value);
+	TableInfo table;
+
+	if (spec->head.table_descriptor <= spec->head.descriptor_count ||
+		rows_exceed(spec, VARSIZE(DatumGetPointer(value))))
+		return value;
+	table = *spec_table_identity(spec);
+	table.storage = NULL;
+	return spec_with_table(spec, &table);
+}
+
 static void
-finish_batch(SpecSplitter *splitter, Batch *batch)
+finish_batch(SpecSplitter *splitter, Batch *batch, SpecKind kind)
 {
 	Datum value;
-	Spec *spec;
 
 	if (batch->context == NULL)
 		return;
 	MemoryContextSwitchTo(batch->context);
-	value = spec_builder_finish(batch->builder, splitter->from_directories);
-	spec = spec_open(value);
-	if (spec_kind(spec) == SPEC_LIST && spec_descriptor_count(spec) == 0 &&
-		splitter->source->table->storage != NULL)
-		value = without_table_storage(spec);
+	value = spec_builder_finish(batch->builder, kind);
+	kind = spec_kind(spec_open(value));
+	if (kind == SPEC_LIST)
+		value = fit_list(value);
 	MemoryContextSwitchTo(splitter->context);
 	value = datumCopy(value, false, -1);
 
-	if (spec_kind(spec) != SPEC_LIST)
+	if (kind != SPEC_LIST)
 		splitter->ready = lappend(splitter->ready, DatumGetPointer(value));
 	else
 	{
@@ -131,10 +167,11 @@ finish_batch(SpecSplitter *splitter, Batch *batch)
 static void
 add_to_batch(SpecSplitter *splitter, Batch *batch, const Partition *partition)
 {
+	bool is_rest = batch == &splitter->rest;
+
 	if (batch->context == NULL)
 	{
 		const TableInfo *table = splitter->source->table;
-		bool is_rest = batch == &splitter->rest;
 
 		batch->context =
 			AllocSetContextCreate(is_rest ? splitter->context : splitter->group_context,
@@ -147,7 +184,7 @@ add_to_batch(SpecSplitter *splitter, Batch *batch, const Partition *partition)
 	}
 	spec_builder_add(batch->builder, partition);
 	if (++batch->count == splitter->max_size)
-		finish_batch(splitter, batch);
+		finish_batch(splitter, batch, is_rest ? SPEC_LIST : SPEC_SHARED_SD);
 }
 
 static void
@@ -158,9 +195,10 @@ close_groups(SpecSplitter *splitter)
 		SharedGroup *group = dict_payload(splitter->groups, i);
 
 		if (group->lone != NULL)
-			add_to_batch(splitter, &splitter->rest, group->lone);
-		else
-			finish_batch(splitter, &group->batch);
+			add_to_batch(splitter,
+						 splitter->count > 1 ? &splitter->rest : &group->batch,
+						 group->lone);
+		finish_batch(splitter, &group->batch, SPEC_SHARED_SD);
 	}
 	MemoryContextReset(splitter->group_context);
 	splitter->groups = NULL;
@@ -236,10 +274,11 @@ advance(SpecSplitter *splitter)
 	const Partition *partition = splitter->source->next(splitter->source);
 	const char *root = splitter->source->table->root;
 
+	splitter->count += partition != NULL;
 	if (partition == NULL)
 	{
 		close_groups(splitter);
-		finish_batch(splitter, &splitter->rest);
+		finish_batch(splitter, &splitter->rest, SPEC_LIST);
 		release_held(splitter);
 		splitter->source = NULL;
 	}
@@ -251,7 +290,7 @@ advance(SpecSplitter *splitter)
 }
 
 SpecSplitter *
-spec_splitter_create(PartitionSource *source, int max_size, bool from_directories)
+spec_splitter_create(PartitionSource *source, int max_size)
 {
 	SpecSplitter *splitter = palloc0(sizeof(SpecSplitter));
 
@@ -262,7 +301,6 @@ spec_splitter_create(PartitionSource *source, int max_size, bool from_directorie
 	splitter->source = source;
 	initStringInfo(&splitter->key);
 	splitter->max_size = Min(max_size, MAX_SPEC_PARTITIONS);
-	splitter->from_directories = from_directories;
 	splitter->group_context =
 		AllocSetContextCreate(CurrentMemoryContext, "spec groups", SPEC_CONTEXT_SIZES);
 	return splitter;

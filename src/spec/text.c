@@ -411,6 +411,16 @@ read_partitions(SpecInput *input, SpecBuilder *builder)
 	MemoryContextDelete(scratch);
 }
 
+/* A value that does not say its kind is a shared spec if it can be. */
+static SpecKind
+kind_named(const char *name)
+{
+	for (SpecKind kind = SPEC_SHARED_SD; kind <= SPEC_LIST; kind++)
+		if (chars_equal(name, spec_kind_name(kind)))
+			return kind;
+	return SPEC_SHARED_SD;
+}
+
 Datum
 spec_from_json(const char *json)
 {
@@ -426,13 +436,10 @@ spec_from_json(const char *json)
 	read_table(&input);
 	builder = spec_builder_create(input.table);
 	read_partitions(&input, builder);
-	value =
-		spec_builder_finish(builder, chars_equal(kind, spec_kind_name(SPEC_DIRECTORY)));
+	value = spec_builder_finish(builder, kind_named(kind));
 
-	/* "list" claims nothing, so it is never wrong. */
 	actual = spec_kind_name(spec_kind(spec_open(value)));
-	if (kind != NULL && strcmp(kind, actual) != 0 &&
-		strcmp(kind, spec_kind_name(SPEC_LIST)) != 0)
+	if (kind != NULL && strcmp(kind, actual) != 0)
 		json_invalid(
 			&input.reader,
 			psprintf("Its kind is given as \"%s\", but its partitions make it \"%s\".",

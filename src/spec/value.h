@@ -87,6 +87,9 @@ extern void spec_check_table(const TableInfo *table);
 extern TableInfo *spec_rename_table(const TableInfo *table, const char *catalog_name,
 									const char *db_name, const char *table_name);
 
+/* The same partitions, and kind, with another table's names, root or storage. */
+extern Datum spec_with_table(Spec *spec, const TableInfo *table);
+
 extern void spec_invalid(const char *detail) __attribute__((noreturn));
 
 #endif /* SKEWPRUNE_SPEC_VALUE_H */

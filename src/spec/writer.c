@@ -228,7 +228,7 @@ is_shared(const SpecWriter *writer, const char *root)
 }
 
 Datum
-spec_writer_finish(SpecWriter *writer, bool from_directories)
+spec_writer_finish(SpecWriter *writer, SpecKind kind)
 {
 	MemoryContext caller = MemoryContextSwitchTo(writer->context);
 	TableInfo table = *writer->table;
@@ -241,10 +241,7 @@ spec_writer_finish(SpecWriter *writer, bool from_directories)
 		end_block(writer, true);
 	if (writer->find_root)
 		table.root = root_finder_result(&writer->root);
-	if (!is_shared(writer, table.root))
-		head.kind = SPEC_LIST;
-	else
-		head.kind = from_directories ? SPEC_DIRECTORY : SPEC_SHARED_SD;
+	head.kind = is_shared(writer, table.root) ? kind : SPEC_LIST;
 	head.descriptor_count = writer->uses.count;
 	head.usual_descriptor = usual_descriptor(&writer->uses);
 	head.table_descriptor = spec_writer_add_descriptor(writer, table.storage);

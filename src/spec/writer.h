@@ -21,8 +21,8 @@ extern int spec_writer_add_descriptor(SpecWriter *writer, const Storage *storage
 extern void spec_writer_add_row(SpecWriter *writer, const Partition *partition,
 								int descriptor);
 
-/* Makes the value in the current context, and frees the writer. */
-extern Datum spec_writer_finish(SpecWriter *writer, bool from_directories);
+/* As spec_builder_finish(), but frees the writer. */
+extern Datum spec_writer_finish(SpecWriter *writer, SpecKind kind);
 
 /* For those who must hold a partition back.  The copy has no storage. */
 extern Partition *spec_copy_partition(const Partition *partition, int nkeys);
