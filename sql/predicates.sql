@@ -102,7 +102,7 @@ SELECT type, value, predicate, t.* FROM (VALUES
     ('string', 'abc', $$CAST(c AS varchar(2)) = 'ab'$$),
     ('string', 'it''s', $$c = 'it''s'$$), ('string', 'its', $$c = 'it''s'$$),
     ('string', 'a\b', $$c LIKE 'a\\\\b'$$), ('string', E'a\nb', $$c LIKE 'a_b'$$),
-    ('string', 'abc', $$substr(c, -5) = ''$$), ('string', '😀', $$c < concat('\uFFFD', c)$$),
+    ('string', 'abc', $$substr(c, -5) = ''$$), ('string', 'a', $$c || '\uD83D\uDE00' < c || '\uFFFD'$$),
     ('int', '0', 'c = 5 IS NULL'), ('int', '1', 'c NOT BETWEEN NULL AND 0'),
     ('string', NULL, 'c IS NULL'), ('string', NULL, $$c <> 'a'$$),
     ('string', NULL, $$c = '__HIVE_DEFAULT_PARTITION__'$$)

@@ -122,7 +122,7 @@ rest_is_among(const Cursor *c, const char *const *words)
 		const char *word = *words;
 		const char *p = c->pos;
 
-		for (; p < c->end && *word != '\0' && pg_ascii_tolower(*p) == *word; p++)
+		for (; p < c->end && *word != '\0' && (char) pg_ascii_tolower(*p) == *word; p++)
 			word++;
 		if (p == c->end && *word == '\0')
 			return true;
