@@ -109,19 +109,19 @@ SELECT make_skew_info('{a}', '{1,1}', NULL, '{/x,/y}');
 SELECT make_skew_info(array_agg('c' || i), '{}') FROM generate_series(1, 33) i;
 SELECT route(:'example', '{1,a}');
 
-CREATE FUNCTION pg_temp.complaint(json text) RETURNS text LANGUAGE plpgsql AS $$
+CREATE FUNCTION pg_temp.complaint(input text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
     detail text;
 BEGIN
-    RETURN json::skew_info;
+    RETURN input::skew_info;
 EXCEPTION WHEN OTHERS THEN
     GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
     RETURN SQLSTATE || ' ' || coalesce(nullif(detail, ''), SQLERRM);
 END $$;
-SELECT pg_temp.complaint(replace(json, '...', '"version": 1, "column_names": ["a"]'))
+SELECT pg_temp.complaint(replace(input, '...', '"version": 1, "column_names": ["a"]'))
 FROM unnest(ARRAY[
     '[]', '{"version": 2}', '{...}', '{..., "version": 1}', '{..., "colour": 1}',
     '{..., "skewed_values": [["1"], ["1", "2"]]}', '{..., "skewed_values": [["1", "2"]]}',
     '{..., "skewed_values": [[null]]}', '{..., "skewed_values": [], "untrusted": "a bit"}',
     '{..., "skewed_values": [["1"]], "stray_locations": ["/x"]}'
-]) json;
+]) input;
