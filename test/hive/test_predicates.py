@@ -7,7 +7,6 @@ import pytest
 import engines
 
 PREDICATES = 1000
-BATCH = 50
 
 KEYS = {
     "i": ("int", ["0", "1", "-7", "12", "2147483647"]),
@@ -115,33 +114,25 @@ def rows(db, spark):
     spark.sql("RESET spark.sql.ansi.enabled")
 
 
-def matches(spark, predicates):
-    """Yields each predicate that Spark can compile, with the ids of the rows that it matches."""
-    try:
-        answers = spark.sql(f"SELECT {', '.join(predicates)} FROM judged")
-    except engines.Refused:
-        if len(predicates) > 1:
-            half = len(predicates) // 2
-            yield from matches(spark, predicates[:half])
-            yield from matches(spark, predicates[half:])
-        return
-    for predicate, column in zip(predicates, zip(*answers)):
-        yield predicate, {i for i, answer in enumerate(column) if answer}
-
-
 def test_no_match_is_pruned(db, spark, rows):
     generator = Predicates(seed=1)
     judged = pruned = unmatched = 0
     lost = {}
-    for _ in range(PREDICATES // BATCH):
-        for predicate, matched in matches(spark, [generator.predicate() for _ in range(BATCH)]):
-            kept = set(db.column("""SELECT substring(partition_name FROM '[0-9]+')::int
-                                    FROM judged, prune_spec(spec, %s)""", predicate))
-            if matched - kept:
-                lost[predicate] = dict(zip(KEYS, rows[min(matched - kept)][1:]))
-            judged += 1
-            pruned += len(rows) - len(kept)
-            unmatched += len(rows) - len(matched)
+    for _ in range(PREDICATES):
+        predicate = generator.predicate()
+        try:
+            answers = spark.sql(f"SELECT {predicate} FROM judged")
+        except engines.Refused as reason:
+            assert "DATATYPE_MISMATCH" in str(reason), predicate
+            continue
+        matched = {i for i, (answer,) in enumerate(answers) if answer}
+        kept = set(db.column("""SELECT substring(partition_name FROM '[0-9]+')::int
+                                FROM judged, prune_spec(spec, %s)""", predicate))
+        if matched - kept:
+            lost[predicate] = dict(zip(KEYS, rows[min(matched - kept)][1:]))
+        judged += 1
+        pruned += len(rows) - len(kept)
+        unmatched += len(rows) - len(matched)
     print(f"Spark judged {judged} predicates; we pruned {pruned} of {unmatched} mismatches")
     assert not lost, "\n".join(f"{predicate}   loses {row}" for predicate, row in lost.items())
     assert judged > PREDICATES / 2
