@@ -25,6 +25,7 @@ LANGUAGE sql STABLE AS $$
 $$;
 
 CREATE TABLE bench.samples AS SELECT * FROM bench.generate(0);
+ALTER TABLE bench.samples ADD PRIMARY KEY (i);
 
 -- Returns the first of so many new ids.
 CREATE FUNCTION bench.take_ids(class text, count bigint) RETURNS bigint
@@ -73,7 +74,8 @@ BEGIN
                               "TBL_ID")
     SELECT part_id, created, 0, name, sd_id, tbl_id FROM new;
     INSERT INTO "PARTITION_KEY_VALS" ("PART_ID", "PART_KEY_VAL", "INTEGER_IDX")
-    SELECT part_id, value, position FROM new, LATERAL (VALUES (dt, 0), (country, 1)) v (value, position);
+    SELECT part_id, value, position
+    FROM new, LATERAL (VALUES (dt, 0), (country, 1)) v (value, position);
     INSERT INTO "PARTITION_PARAMS" ("PART_ID", "PARAM_KEY", "PARAM_VALUE")
     SELECT part_id, key, value FROM new, jsonb_each_text(parameters);
 END

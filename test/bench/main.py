@@ -28,7 +28,7 @@ SECTIONS = {"list": listing.run, "stored": stored.run, "add": adding.run, "prune
 SETTINGS = """
 shared_buffers = 2GB
 maintenance_work_mem = 256MB
-max_wal_size = 16GB
+max_wal_size = 6GB
 checkpoint_timeout = 1h
 autovacuum = off
 """

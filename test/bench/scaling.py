@@ -6,7 +6,7 @@ from warehouse import AGGREGATE
 SLACK = 1.3
 STREAMING_LIMIT = 128 * MEGABYTE
 
-# Each gives the number of partitions, from a table or stored spec called {name}.
+# Each query's answer is the number of partitions.  prepare() supplies the words in braces.
 LISTING = "SELECT sum(partition_count) FROM list_partition_specs({table}) WHERE spec IS NOT NULL"
 STREAMS = {
     "`list_partition_specs`": LISTING,

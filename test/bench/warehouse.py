@@ -92,6 +92,7 @@ class Warehouse:
             self.create(name, database=name)
             self.db.run(f"INSERT INTO bench.specs VALUES (%s, "
                         f"({AGGREGATE.format(name=name, count=count)}))", name)
+            self.db.run("VACUUM ANALYZE bench.specs")
             self.specs.add(name)
         return name
 
