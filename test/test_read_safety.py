@@ -109,6 +109,25 @@ def test_damaged_skew_drops_no_directory(db, damage):
                          "dt = '2014-06-01' AND shop = 2") == ["whole"]
 
 
+@pytest.mark.parametrize("damage, day", [
+    ('UPDATE "PARTITIONS" SET "PART_NAME" = \'dt=x\' WHERE "SD_ID" = 318', "2014-06-01"),
+    (f'UPDATE "PARTITION_KEY_VALS" SET "PART_KEY_VAL" = \'x\' WHERE "PART_ID" = {FIRST}', "x")])
+def test_pruning_heeds_values_that_the_name_hides(db, damage, day):
+    query = "SELECT count(*) FROM prune_table('web', 'sales_skewed', %s)"
+    with changed(db, damage):
+        assert db.value(query, "dt = '2014-06-02'") > 0
+        with pytest.raises(psycopg2.DataError, match="is damaged"):
+            db.run(query, f"dt = '{day}'")
+
+
+def test_a_table_that_lost_its_keys_is_not_taken_for_unpartitioned(db):
+    with changed(db, 'DELETE FROM "PARTITION_KEYS"'):
+        assert db.value("SELECT count(*) FROM check_tables('feeds', 'search')"
+                        " WHERE problem = 'name_mismatch'") == 19
+        with pytest.raises(psycopg2.DataError, match="is damaged"):
+            db.run("SELECT * FROM prune_table('feeds', 'search', NULL)")
+
+
 def test_lost_columns_drop_no_directory(db):
     """Without its type, shop must not be taken for a string."""
     query = "SELECT directory FROM prune_table('web', 'sales_skewed', 'shop = \"02\"')"

@@ -163,10 +163,19 @@ def test_in_a_crowded_index():
         assert db.column(listing, None) == names[1:] + names[:1]
         assert db.column(listing, "country = 'AA'") == names[::50]
         assert db.column(listing, "dt = '2000-01-02'") == names[50:100]
+        assert db.column(listing, "dt = '2000-01-01'") == names[1:50] + names[:1]
+        assert db.value("SELECT count(*) FROM prune_table('made', 't', %s)",
+                        "dt = '2000-01-01' AND country = 'AA'") == 1
         assert db.column(listing, "dt < '1' AND dt > '2'") == []
-        for sql in listing % "NULL" + " LIMIT 5", listing % "'dt = \"2000-01-02\"'":
+        for sql in listing % "NULL, 5", listing % "'dt = \"2000-01-02\"', 5":
             (plan,) = db.value(f"EXPLAIN (ANALYZE, BUFFERS, FORMAT json) {sql}")
             assert plan["Plan"]["Shared Hit Blocks"] + plan["Plan"]["Shared Read Blocks"] < 100
+
+        db.run("""UPDATE "PARTITIONS" SET "PART_NAME" = 'day' || substr("PART_NAME", 3)
+                  WHERE "TBL_ID" = 1000""")
+        assert db.column(listing, None) == stored_names(db)
+        with pytest.raises(psycopg2.DataError, match="is damaged"):
+            db.run("SELECT * FROM prune_table('made', 't', 'dt = \"2000-01-02\"')")
 
 
 def test_in_a_parallel_query(db):

@@ -1,5 +1,6 @@
 """The writers under concurrency, interruption and crashes, and copies of the sample."""
 import concurrent.futures
+import json
 import os
 import signal
 import time
@@ -314,3 +315,38 @@ def test_lengths_in_other_encodings(encoding, fits):
         with pytest.raises(psycopg2.errors.StringDataRightTruncation):
             db.run(add, "é" * (fits + 1))
         assert db.value("SELECT part_values FROM list_partitions('d', 't')") == ["é" * fits]
+
+
+IO = "org.apache.hadoop.hive.ql.io."
+TEXT = ("org.apache.hadoop.mapred.TextInputFormat", IO + "HiveIgnoreKeyTextOutputFormat",
+        "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe")
+ORC = (IO + "orc.OrcInputFormat", IO + "orc.OrcOutputFormat", IO + "orc.OrcSerde")
+CLASSES = """SELECT "INPUT_FORMAT", "OUTPUT_FORMAT", "SLIB"
+             FROM "SDS" JOIN "SERDES" USING ("SERDE_ID") WHERE "LOCATION" = %s"""
+
+
+@pytest.mark.parametrize("storage, of_table, in_orc_table", [
+    ({"cols": [{"name": "a", "type": "int"}]}, TEXT, ORC),
+    ({"serdeInfo": {"parameters": {"field.delim": ","}}}, TEXT, ORC),
+    ({"inputFormat": TEXT[0]}, TEXT, TEXT),
+    ({"outputFormat": ORC[1]}, ORC, ORC),
+    ({"serdeInfo": {"serializationLib": ORC[2]}}, ORC, ORC),
+    ({"inputFormat": "my.Format"}, ("my.Format", *TEXT[1:]), ("my.Format", *ORC[1:])),
+    ({"serdeInfo": {}, "storedAsSubDirectories": False}, (None,) * 3, (None,) * 3)])
+def test_a_partial_descriptor_gets_the_classes_that_hive_needs(db, storage, of_table, in_orc_table):
+    add_table = "SELECT add_table(make_partition_spec('d', %s, %s, '{k}', storage => %s))"
+    db.run(add_table, "partial", "/partial", json.dumps(storage))
+    assert db.rows(CLASSES, "/partial") == [of_table]
+
+    db.run(add_table, "orc", "/orc", json.dumps({"inputFormat": ORC[0]}))
+    db.run("""SELECT add_partitions(partition_spec_agg(
+                  make_partition(table_template('d', 'orc'), '{1}', storage => %s)))""",
+           json.dumps(storage))
+    assert db.rows(CLASSES, "/orc/k=1") == [in_orc_table]
+
+
+def test_a_key_cannot_be_a_column_too(db):
+    with pytest.raises(psycopg2.errors.DuplicateColumn, match='"k" is both'):
+        db.run("""SELECT add_table(make_partition_spec(
+                      'd', 'u', '/u', '{k}',
+                      storage => '{"cols": [{"name": "K", "type": "int"}]}'))""")

@@ -67,14 +67,12 @@ arg_metastore(FunctionCallInfo fcinfo, int n)
 }
 
 MetastoreTable *
-arg_table(FunctionCallInfo fcinfo, int metastore_arg, TableDetail detail,
-		  Metastore **metastore)
+arg_table(FunctionCallInfo fcinfo, int n, TableDetail detail, Metastore **metastore)
 {
 	const char *db_name = arg_text(fcinfo, 0, "db_name");
 	const char *table_name = arg_text(fcinfo, 1, "table_name");
 
-	*metastore = arg_metastore(fcinfo, metastore_arg);
-	return metastore_sole_table(
-		metastore_select_tables(*metastore, arg_text_or_null(fcinfo, metastore_arg + 1),
-								db_name, table_name, detail));
+	*metastore = arg_metastore(fcinfo, n);
+	return metastore_find_table(*metastore, arg_text_or_null(fcinfo, n + 1), db_name,
+								table_name, detail);
 }

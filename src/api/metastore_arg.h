@@ -12,8 +12,11 @@
 /* Opens the metastore that argument n names.  It lasts until the next call. */
 extern Metastore *arg_metastore(FunctionCallInfo fcinfo, int n);
 
-/* The table named by the first two arguments, and by the one after the metastore. */
-extern MetastoreTable *arg_table(FunctionCallInfo fcinfo, int metastore_arg,
-								 TableDetail detail, Metastore **metastore);
+/*
+ * The table that the first two arguments name, in that metastore and in the
+ * catalog that argument n + 1 names.
+ */
+extern MetastoreTable *arg_table(FunctionCallInfo fcinfo, int n, TableDetail detail,
+								 Metastore **metastore);
 
 #endif /* SKEWPRUNE_METASTORE_ARG_H */

@@ -58,6 +58,7 @@ open_pruned_table(FunctionCallInfo fcinfo, ColumnSet wanted)
 	TablePruner *pruner = table_pruner_create(
 		&table->info, arg_text_or_null(fcinfo, ARG_PREDICATE), true);
 
+	metastore_check_names(metastore, table, table_pruner_filter(pruner));
 	if (table->info.nkeys == 0)
 		return pruned_table_rows(pruner, table_itself(&table->info), wanted);
 	return pruned_table_rows(pruner,

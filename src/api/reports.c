@@ -8,6 +8,7 @@
 #include "api/metastore_arg.h"
 #include "api/spec_migrate.h"
 #include "base/lazy.h"
+#include "metastore/file_format.h"
 #include "metastore/report.h"
 
 PG_FUNCTION_INFO_V1(skewprune_relocation_plan);
@@ -204,7 +205,7 @@ next_partition_report(RowStream *stream, Datum *values, bool *nulls)
 	if (rows->fields & PARTITION_LOCATION)
 		row_set_text(values, nulls, 2, partition->location);
 	if (rows->fields & PARTITION_STORAGE)
-		row_set_text(values, nulls, 3, statistics_format_name(partition->storage));
+		row_set_text(values, nulls, 3, file_format_name(partition->storage));
 	if (rows->fields & PARTITION_PARAMS)
 	{
 		Statistics statistics =
@@ -222,11 +223,8 @@ static RowStream *
 open_partition_report(FunctionCallInfo fcinfo, ColumnSet wanted)
 {
 	PartitionReportRows *rows = palloc0(sizeof(PartitionReportRows));
-	const char *db_name = arg_text(fcinfo, 0, "db_name");
-	const char *table_name = arg_text(fcinfo, 1, "table_name");
-	Metastore *metastore = arg_metastore(fcinfo, 3);
-	MetastoreTable *table = metastore_sole_table(metastore_select_tables(
-		metastore, arg_text_or_null(fcinfo, 4), db_name, table_name, TABLE_KEYS));
+	Metastore *metastore;
+	MetastoreTable *table = arg_table(fcinfo, 3, TABLE_KEYS, &metastore);
 	Predicate *filter = predicate_compile_filter(arg_text_or_null(fcinfo, 2),
 												 DIALECT_HIVEQL, &table->info);
 

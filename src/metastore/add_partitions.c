@@ -30,6 +30,7 @@
 #include "base/chars.h"
 #include "base/dict.h"
 #include "hive/path.h"
+#include "metastore/file_format.h"
 #include "metastore/writer.h"
 
 /* A chunk may be a subtransaction, so there should not be too many. */
@@ -77,6 +78,7 @@ static void lock_table(Adder *adder);
 static void lock_row(Writer *writer, const char *table, const char *column, int64 id);
 static void add_batch(Adder *adder);
 static Chunk read_chunk(Adder *adder, int limit);
+static char *existence_query(Writer *writer);
 static int mark_existing(Adder *adder, Chunk *chunk);
 static bool try_chunk(Adder *adder, Chunk *chunk);
 static void add_chunk(Adder *adder, const Chunk *chunk);
@@ -182,7 +184,7 @@ find_table(Adder *adder)
 	const TableInfo *wanted = spec_table(adder->spec);
 	const MetastoreTable *table =
 		metastore_find_table(adder->writer.metastore, wanted->catalog_name,
-							 wanted->db_name, wanted->table_name);
+							 wanted->db_name, wanted->table_name, TABLE_WHOLE);
 
 	if (!adder->rehearsal && table->table_id != adder->table_id)
 		ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
@@ -301,6 +303,30 @@ read_chunk(Adder *adder, int limit)
 }
 
 /*
+ * Gives the positions in $2 of the names that table $1 has.  Each name is a
+ * probe of Hive's unique index or, if an import has lost that, all are matched
+ * in one pass.
+ */
+static char *
+existence_query(Writer *writer)
+{
+	Metastore *metastore = writer->metastore;
+	bool is_indexed =
+		metastore_has_index(metastore, "PARTITIONS", "PART_NAME", "TBL_ID") ||
+		metastore_has_index(metastore, "PARTITIONS", "TBL_ID", "PART_NAME");
+
+	if (!is_indexed)
+		metastore_set_option("enable_nestloop", "off");
+	return metastore_sql(
+		metastore,
+		psprintf("SELECT u.n FROM unnest($2) WITH ORDINALITY AS u (name, n)"
+				 " WHERE EXISTS (SELECT FROM {PARTITIONS}"
+				 "  WHERE {PARTITIONS.PART_NAME} = u.name AND %s%s)",
+				 writer_owner_condition(writer, "PARTITIONS", "PART_NAME", "TBL_ID"),
+				 is_indexed ? " OFFSET 0" : ""));
+}
+
+/*
  * Looks up the chunk's names, and returns how many were not known to exist.
  * Without if_not_exists, the first is an error.
  */
@@ -308,13 +334,7 @@ static int
 mark_existing(Adder *adder, Chunk *chunk)
 {
 	MemoryContext caller = CurrentMemoryContext;
-	char *sql = metastore_sql(
-		adder->writer.metastore,
-		psprintf("SELECT u.n FROM unnest($2) WITH ORDINALITY AS u (name, n)"
-				 " WHERE EXISTS (SELECT FROM {PARTITIONS}"
-				 "  WHERE {PARTITIONS.PART_NAME} = u.name AND %s OFFSET 0)",
-				 writer_owner_condition(&adder->writer, "PARTITIONS", "PART_NAME",
-										"TBL_ID")));
+	char *sql = existence_query(&adder->writer);
 	Datum *names = palloc(sizeof(Datum) * chunk->count);
 	Oid types[] = {INT8OID, TEXTARRAYOID};
 	Datum values[] = {Int64GetDatum(adder->table_id), 0};
@@ -462,7 +482,7 @@ check_partition(const TableInfo *table, const Partition *partition)
 
 /*
  * The partition's descriptor, or else the table's.  Hive cannot read one that
- * says nothing of its columns or serde, so those come from the table too.
+ * says nothing of its columns or format, so those come from the table too.
  */
 static StorageFields
 partition_storage(const Partition *partition, const Storage *inherited,
@@ -476,8 +496,12 @@ partition_storage(const Partition *partition, const Storage *inherited,
 		fields.ncolumns = inherited->fields.ncolumns;
 		fields.columns = inherited->fields.columns;
 	}
-	if (!fields.has_serde)
-		fields.serde = storage_resolve(inherited, location).serde;
+	if (partition->storage != NULL)
+	{
+		StorageFields model = storage_resolve(inherited, location);
+
+		file_format_complete(&fields, &model);
+	}
 	return fields;
 }
 

@@ -13,6 +13,7 @@
 
 #include "base/chars.h"
 #include "hive/path.h"
+#include "metastore/file_format.h"
 #include "metastore/writer.h"
 
 #define MISSING (-1)
@@ -57,7 +58,7 @@ metastore_add_table(Spec *template, Params params, const WriteOptions *options)
 	writer_end(&writer);
 }
 
-/* A template without storage gets Hive's default, which is text files. */
+/* What the template leaves out is filled in as CREATE TABLE would. */
 static StorageFields
 table_storage(Spec *template)
 {
@@ -69,11 +70,18 @@ table_storage(Spec *template)
 	if (storage != NULL && info->storage == NULL)
 		storage = storage_for_new_partition(storage);
 	if (storage != NULL)
-		return storage_resolve(storage, info->root);
+		fields = storage_resolve(storage, info->root);
+	file_format_complete(&fields, NULL);
 
-	fields.input_format = "org.apache.hadoop.mapred.TextInputFormat";
-	fields.output_format = "org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat";
-	fields.serde.library = "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe";
+	for (int i = 0; i < info->nkeys; i++)
+	{
+		if (storage_find_column(storage, info->key_names[i]) != NULL)
+			ereport(
+				ERROR, errcode(ERRCODE_DUPLICATE_COLUMN),
+				errmsg("\"%s\" is both a column and a partition key of table \"%s\"",
+					   chars_excerpt(info->key_names[i]), table_info_label(info)),
+				errhint("Leave the partition keys out of the storage's \"cols\"."));
+	}
 	return fields;
 }
 

@@ -9,7 +9,8 @@
  *
  * Where the owner column has an index, ids that lie close together are read as
  * a "span", which is one index descent for them all, and the others as a list.
- * Any other table, a foreign one above all, gets one query per batch.
+ * A large local table without one is read by its zones.  Any other table, a
+ * foreign one above all, gets one query per batch.
  */
 #include "postgres.h"
 
@@ -19,6 +20,8 @@
 #include "utils/memutils.h"
 
 #include "metastore/fetch.h"
+#include "metastore/numbers.h"
+#include "metastore/zones.h"
 
 /* Batches start small, for the sake of LIMIT, and grow to about BATCH_BYTES. */
 #define FIRST_BATCH_MEMBERS 32
@@ -141,20 +144,6 @@ id_set_add(IdSet *set, int64 id)
 	set->ids[set->count++] = id;
 }
 
-static inline int
-compare_numbers(int64 a, int64 b)
-{
-	return (a > b) - (a < b);
-}
-
-#define ST_SORT sort_ids
-#define ST_ELEMENT_TYPE int64
-#define ST_COMPARE(a, b) compare_numbers(*(a), *(b))
-#define ST_CHECK_FOR_INTERRUPTS
-#define ST_SCOPE static
-#define ST_DEFINE
-#include "lib/sort_template.h"
-
 static void
 id_set_finish(IdSet *set)
 {
@@ -162,7 +151,7 @@ id_set_finish(IdSet *set)
 
 	if (set->finished)
 		return;
-	sort_ids(set->ids, set->count);
+	numbers_sort(set->ids, set->count);
 	for (int i = 0; i < set->count; i++)
 		if (kept == 0 || set->ids[kept - 1] != set->ids[i])
 			set->ids[kept++] = set->ids[i];
@@ -182,25 +171,16 @@ id_set_members(IdSet *set, int *count)
 static int
 id_set_find(IdSet *set, int64 id)
 {
-	int low = 0;
-	int high = set->count;
+	int position;
 
-	if (set->hint < high && set->ids[set->hint] == id)
+	if (set->hint < set->count && set->ids[set->hint] == id)
 		return set->hint;
-	if (set->hint + 1 < high && set->ids[set->hint + 1] == id)
+	if (set->hint + 1 < set->count && set->ids[set->hint + 1] == id)
 		return ++set->hint;
-	while (low < high)
-	{
-		int middle = low + (high - low) / 2;
-
-		if (set->ids[middle] < id)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	if (low == set->count || set->ids[low] != id)
+	position = numbers_search(set->ids, set->count, id);
+	if (position == set->count || set->ids[position] != id)
 		return -1;
-	return set->hint = low;
+	return set->hint = position;
 }
 
 static inline Cell *
@@ -353,6 +333,27 @@ read_by_index(Fetched *fetched, const char *select, const char *owner)
 	}
 }
 
+/* Returns false, having read nothing, if the table's zones are of no help. */
+static bool
+read_by_zones(Fetched *fetched, const char *select)
+{
+	Batch *batch = fetched->batch;
+	const char *template = psprintf("%s" ZONE_CONDITION, select);
+	List *runs;
+
+	if (!zones_locate(batch->metastore, fetched->target->table, fetched->target->owner,
+					  fetched->owners->ids, fetched->owners->count, &runs))
+		return false;
+	for (int i = 0; i < list_length(runs) && !batch->overflowed; i++)
+	{
+		ReadQuery query = {template, PLAN_BY_INDEX};
+
+		zones_add_arguments(&query, *(BlockRun *) list_nth(runs, i));
+		query_run(batch->metastore, &query, handle_listed_row, fetched);
+	}
+	return true;
+}
+
 /* The ids are written out, since every foreign-data wrapper passes those on. */
 static void
 read_at_once(Fetched *fetched, StringInfo sql, const char *owner)
@@ -380,10 +381,10 @@ static inline int
 compare_rows(const Cell *a, const Cell *b, const FetchTarget *target)
 {
 	if (a[0].number != b[0].number)
-		return compare_numbers(a[0].number, b[0].number);
+		return numbers_compare(a[0].number, b[0].number);
 	if (target->columns[0].kind == CELL_TEXT)
 		return cell_compare_text(a[1].text, b[1].text);
-	return compare_numbers(a[1].number, b[1].number);
+	return numbers_compare(a[1].number, b[1].number);
 }
 
 #define ST_SORT sort_rows
@@ -444,7 +445,7 @@ fetch_rows(Batch *batch, const FetchTarget *target, IdSet *owners)
 		begin_template(&sql, target, owner);
 		if (metastore_has_index(batch->metastore, target->table, target->owner, NULL))
 			read_by_index(fetched, sql.data, owner);
-		else
+		else if (!read_by_zones(fetched, sql.data))
 			read_at_once(fetched, &sql, owner);
 	}
 	arrange_rows(fetched);

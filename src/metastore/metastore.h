@@ -40,6 +40,9 @@ extern char *metastore_sql(Metastore *metastore, const char *template);
 extern void metastore_connect(Metastore *metastore);
 extern void metastore_disconnect(Metastore *metastore);
 
+/* Changes a setting until the innermost bracket closes, or an error ends it. */
+extern void metastore_set_option(const char *name, const char *value);
+
 /* One row of TBLS, with what hangs from it. */
 typedef struct MetastoreTable
 {
@@ -51,6 +54,9 @@ typedef struct MetastoreTable
 	Params params;
 	const char *damage; /* a sentence on why it is incomplete; usually NULL */
 } MetastoreTable;
+
+/* Is it a view, whether virtual or materialized? */
+extern bool metastore_is_view(const MetastoreTable *table);
 
 /* How much of a table to read.  What is left out is NULL or empty. */
 typedef enum TableDetail
@@ -74,14 +80,11 @@ extern TableScan *metastore_select_tables(Metastore *metastore,
 /* Each table lasts until the next call. */
 extern const MetastoreTable *metastore_next_table(TableScan *scan);
 
-/* The table that a scan named, or an error if it is damaged. */
-extern MetastoreTable *metastore_sole_table(TableScan *scan);
-
-/* The same in one step, with TABLE_WHOLE. */
+/* The one table of that name, or an error if it is damaged. */
 extern MetastoreTable *metastore_find_table(Metastore *metastore,
 											const char *catalog_name,
-											const char *db_name,
-											const char *table_name);
+											const char *db_name, const char *table_name,
+											TableDetail detail);
 
 /* A scan lists a table with too many keys, but nothing else can take one. */
 extern void metastore_check_key_count(const MetastoreTable *table);
@@ -94,6 +97,15 @@ extern PartitionSource *metastore_scan_partitions(Metastore *metastore,
 												  const MetastoreTable *table,
 												  Predicate *filter,
 												  PartitionFields fields, int64 limit);
+
+/*
+ * A filter goes by names.  This raises an error if it would select a partition
+ * by its stored values, and the name says otherwise.  No index finds a value, so
+ * a large table is not looked at.  In a table without keys, any partition is an
+ * error.  filter may be NULL.
+ */
+extern void metastore_check_names(Metastore *metastore, const MetastoreTable *table,
+								  Predicate *filter);
 
 /*
  * A scan raises an error at a damaged partition, unless its fields include

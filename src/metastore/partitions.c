@@ -22,6 +22,9 @@ static const FetchTarget values_target = {"PARTITION_KEY_VALS", "PART_ID",
 /* The fields that are not in PARTITIONS itself. */
 #define FETCHED_FIELDS (PARTITION_ALL & ~PARTITION_TIMES)
 
+/* The values of so many partitions are read in about two milliseconds. */
+#define MAX_CHECKED_NAMES 1000
+
 typedef struct PartitionScan
 {
 	PartitionSource source;
@@ -198,6 +201,39 @@ metastore_scan_partitions(Metastore *metastore, const MetastoreTable *table,
 		CurrentMemoryContext, "skewprune metastore partition", ALLOCSET_DEFAULT_SIZES);
 	scan->partition.values = scan->partition_values;
 	return &scan->source;
+}
+
+static bool
+is_large(Metastore *metastore, const MetastoreTable *table)
+{
+	PartitionSource *names = metastore_scan_partitions(
+		metastore, table, NULL, PARTITION_NAME_ONLY | PARTITION_EVEN_IF_DAMAGED,
+		MAX_CHECKED_NAMES + 1);
+	int count = 0;
+
+	while (names->next(names) != NULL)
+		count++;
+	return count > MAX_CHECKED_NAMES;
+}
+
+void
+metastore_check_names(Metastore *metastore, const MetastoreTable *table,
+					  Predicate *filter)
+{
+	bool is_keyless = table->info.nkeys == 0;
+	PartitionSource *source;
+	const Partition *partition;
+
+	if (!is_keyless && (filter == NULL || is_large(metastore, table)))
+		return;
+	source = metastore_scan_partitions(
+		metastore, table, NULL, PARTITION_VALUES | PARTITION_EVEN_IF_DAMAGED, -1);
+	while ((partition = source->next(source)) != NULL)
+	{
+		if (metastore_partition_damage(source).name != NULL &&
+			(is_keyless || predicate_selects(filter, partition->values)))
+			refuse_damage((PartitionScan *) source);
+	}
 }
 
 PartitionDamage

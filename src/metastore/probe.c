@@ -151,6 +151,7 @@ metastore_open(const char *schema)
 	metastore->schema_id = find_schema(metastore->schema);
 	metastore->lower_case = !OidIsValid(find_relation(metastore, "TBLS"));
 	metastore->indexes = dict_create();
+	metastore->zone_maps = dict_create();
 	metastore->plans = dict_create();
 
 	if (!OidIsValid(metastore_relation(metastore, "TBLS")) &&

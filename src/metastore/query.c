@@ -31,9 +31,8 @@ typedef struct Receiver
 	MemoryContext row_context;
 } Receiver;
 
-/* Lasts until metastore_disconnect(), or until the transaction aborts. */
-static void
-set_option(const char *name, const char *value)
+void
+metastore_set_option(const char *name, const char *value)
 {
 	(void) set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
 							 true, 0, false);
@@ -48,8 +47,8 @@ metastore_connect(Metastore *metastore)
 	MemoryContextSwitchTo(caller);
 
 	/* Unless it is named last, pg_temp is searched first. */
-	set_option("search_path", "pg_catalog, pg_temp");
-	set_option("jit", "off");
+	metastore_set_option("search_path", "pg_catalog, pg_temp");
+	metastore_set_option("jit", "off");
 	if (SPI_connect() != SPI_OK_CONNECT)
 		elog(ERROR, "SPI_connect failed");
 }
@@ -150,11 +149,11 @@ static void
 steer_planner(QueryPlanning planning)
 {
 	if (planning != PLAN_FREELY)
-		set_option("enable_sort", "off");
+		metastore_set_option("enable_sort", "off");
 	if (planning == PLAN_BY_INDEX)
 	{
-		set_option("enable_seqscan", "off");
-		set_option("enable_bitmapscan", "off");
+		metastore_set_option("enable_seqscan", "off");
+		metastore_set_option("enable_bitmapscan", "off");
 	}
 }
 

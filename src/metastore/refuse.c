@@ -132,8 +132,7 @@ refuse_new_partitions(Writer *writer, const MetastoreTable *table,
 {
 	const TableInfo *info = &table->info;
 
-	if (chars_equal(table->table_type, "VIRTUAL_VIEW") ||
-		chars_equal(table->table_type, "MATERIALIZED_VIEW"))
+	if (metastore_is_view(table))
 		refuse_table(info, ERRCODE_WRONG_OBJECT_TYPE, "is a view",
 					 "The contents of a view follow from its query.");
 	refuse_remote_database(writer, table->db_id, info->db_name);

@@ -41,6 +41,7 @@ typedef struct Owner
 	const char *db_name;
 	const TableInfo *table;		/* NULL for a database */
 	const Partition *partition; /* or NULL */
+	bool is_view;				/* a materialized one has a location */
 	bool is_misnamed;			/* its values do not spell its name */
 } Owner;
 
@@ -50,6 +51,7 @@ typedef struct Clause
 	const char *before;
 	const char *after;
 	const char *obstacle; /* why there can be no statement, or NULL */
+	bool needs_hive_3;	  /* and the metastore is older */
 } Clause;
 
 static bool handle_database(TupleTableSlot *row, void *state);
@@ -108,6 +110,7 @@ visit_next(Relocation *relocation)
 	else if (partition != NULL)
 	{
 		Owner owner = {walk->table->info.db_name, &walk->table->info, partition,
+					   metastore_is_view(walk->table),
 					   metastore_partition_damage(walk->partitions).name != NULL};
 
 		move_storage(relocation, &owner, partition->location, partition->storage);
@@ -116,8 +119,10 @@ visit_next(Relocation *relocation)
 	{
 		const TableInfo *table = &walk->table->info;
 
-		move_storage(relocation, &(Owner){table->db_name, table}, table->root,
-					 table->storage);
+		move_storage(
+			relocation,
+			&(Owner){table->db_name, table, NULL, metastore_is_view(walk->table)},
+			table->root, table->storage);
 		walk_partitions(walk,
 						PARTITION_VALUES | PARTITION_LOCATION | PARTITION_STORAGE);
 	}
@@ -143,8 +148,8 @@ handle_database(TupleTableSlot *row, void *state)
 		Owner owner = {chars_lower(name)};
 		Clause clause = set_location;
 
-		if (!metastore_has_column(walk->metastore, "DBS", "CTLG_NAME"))
-			clause.obstacle = "ALTER DATABASE ... SET LOCATION came with Hive 3";
+		clause.needs_hive_3 =
+			!metastore_has_column(walk->metastore, "DBS", "CTLG_NAME");
 		move_path(relocation, &owner, "database", query_string(row, 2), clause);
 		move_path(relocation, &owner, "managed_location", query_string(row, 3),
 				  (Clause){"SET MANAGEDLOCATION ", ""});
@@ -235,12 +240,16 @@ make_statement(const Owner *owner, Clause clause, const char *path)
 
 	if (clause.obstacle != NULL)
 		return psprintf(NO_STATEMENT "%s", clause.obstacle);
+	if (owner->is_view)
+		return NO_STATEMENT "ALTER TABLE does not take a view";
 	if (owner->is_misnamed)
 		return NO_STATEMENT "the partition's name does not match its values";
 	if (!has_plain_names(owner))
 		return NO_STATEMENT "a name cannot be quoted";
 
 	initStringInfo(&text);
+	if (clause.needs_hive_3)
+		appendStringInfoString(&text, NO_STATEMENT "only Hive 3 and later take ");
 	if (partition != NULL && hiveql_partition_caveat(table, partition->values) != NULL)
 		appendStringInfoString(&text, NEEDS_SETTING);
 	appendStringInfoString(&text, table != NULL ? "ALTER TABLE " : "ALTER DATABASE ");

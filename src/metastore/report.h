@@ -26,9 +26,6 @@ typedef struct Statistics
 
 extern Statistics statistics_read(Params params, int64 create_time);
 
-/* "orc", "text" and so on, or else the input format's class; may be NULL. */
-extern const char *statistics_format_name(const Storage *storage);
-
 typedef struct TableSummary
 {
 	int64 partitions;

@@ -38,6 +38,7 @@
 
 #include "base/bytes.h"
 #include "metastore/roster.h"
+#include "metastore/zones.h"
 
 /* Rows that a walk examines for one page. */
 #define FIRST_WALK_ROWS 256
@@ -97,6 +98,7 @@ struct Roster
 
 	/* A walk. */
 	List *ranges;	  /* the NameRanges that are left; NIL for all names */
+	NameRange *sound; /* if not NULL, look for names outside it after the ranges */
 	bool crowded;	  /* is the index large, with the name first? */
 	int64 small_rows; /* if positive, first try a sweep of this many rows */
 	bool may_sweep;	  /* is a sweep for the filter's sake yet to be tried? */
@@ -141,27 +143,41 @@ partitions_size(Metastore *metastore)
 	return blocks * BLCKSZ;
 }
 
-/*
- * Names that do not start with the table's first key are damaged, so a walk
- * visits them even though the filter does not ask for them.  In a crowded index
- * that would mean passing all the tables whose key is another.  There a filter
- * does without the check, and a full listing leaves it to the end.
- */
+/* Puts the names below the sound ones before these ranges, and those above after. */
 static List *
-choose_ranges(const Roster *roster)
+add_stray_ranges(List *ranges, const NameRange *sound)
 {
-	NameRange *sound = name_filter_first_key(roster->names);
-	List *ranges = sound != NULL ? name_filter_ranges(roster->names) : NIL;
 	NameRange *before = palloc(sizeof(NameRange));
 	NameRange *after = palloc(sizeof(NameRange));
 
-	if (sound == NULL)
-		return NIL;
 	*before = (NameRange){"", sound->low};
 	*after = (NameRange){sound->high, NULL};
+	return lappend(lcons(before, ranges), after);
+}
+
+/*
+ * A "stray" name, which does not start with the table's first key, is damaged,
+ * so a walk visits it even though the filter does not ask for it.  In a crowded
+ * index that means passing all the tables whose key is another.  There it is
+ * left to the end, which a LIMIT does not reach.
+ */
+static void
+choose_ranges(Roster *roster)
+{
+	NameRange *sound = name_filter_first_key(roster->names);
+	List *ranges = sound != NULL ? name_filter_ranges(roster->names) : NIL;
+
+	if (sound != NULL && roster->crowded && !roster->filtered)
+		ranges = list_make1(sound);
+	if (ranges == NIL)
+		return;
 	if (roster->crowded)
-		return roster->filtered ? ranges : list_make3(sound, after, before);
-	return ranges != NIL ? lappend(lcons(before, ranges), after) : NIL;
+	{
+		roster->ranges = ranges;
+		roster->sound = sound;
+	}
+	else
+		roster->ranges = add_stray_ranges(ranges, sound);
 }
 
 static void
@@ -186,7 +202,7 @@ choose_method(Roster *roster)
 	roster->method = ROSTER_WALK;
 	roster->quota = FIRST_WALK_ROWS;
 	if (is_bytewise(roster->collation))
-		roster->ranges = choose_ranges(roster);
+		choose_ranges(roster);
 	roster->may_sweep = roster->filtered && roster->ranges == NIL;
 }
 
@@ -365,6 +381,39 @@ walk_range(Roster *roster, const char *low, const char *high)
 					  low, high);
 }
 
+static bool
+handle_any_row(TupleTableSlot *row, void *state)
+{
+	((Roster *) state)->stopped = true;
+	return false;
+}
+
+/*
+ * Has the walk go on among the stray names, if there are any.  The planner may
+ * find it cheaper to look at all of this table's rows than to pass the others'.
+ */
+static void
+look_for_strays(Roster *roster)
+{
+	const NameRange *sound = roster->sound;
+	ReadQuery query = {psprintf("%s AND (" NAME_COLUMN " < $2 OR " NAME_COLUMN
+								" >= $3)",
+								select_table_rows(0, "$1")),
+					   PLAN_FREELY};
+
+	query_add_argument(&query, INT8OID, Int64GetDatum(roster->table_id));
+	query_add_argument(&query, TEXTOID, CStringGetTextDatum(sound->low));
+	query_add_argument(&query, TEXTOID, CStringGetTextDatum(sound->high));
+	roster->sound = NULL;
+	if (!run_to_end(roster, &query, handle_any_row))
+	{
+		MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(roster));
+
+		roster->ranges = add_stray_ranges(NIL, sound);
+		MemoryContextSwitchTo(caller);
+	}
+}
+
 /* Returns true at the end of the table. */
 static bool
 walk(Roster *roster)
@@ -386,6 +435,8 @@ walk(Roster *roster)
 			return false;
 		roster->ranges = list_delete_first(roster->ranges);
 		last = NULL;
+		if (roster->ranges == NIL && roster->sound != NULL)
+			look_for_strays(roster);
 	}
 
 	/* No comparison finds these. */
@@ -506,6 +557,7 @@ replay(Roster *roster)
 									   : PLAN_FREELY};
 	const char *condition = NULL;
 	StringInfoData sql;
+	List *runs;
 	bool complete;
 
 	if (roster->filtered && OidIsValid(roster->collation) &&
@@ -516,10 +568,23 @@ replay(Roster *roster)
 		Min(roster->wanted, roster->has_last ? PG_INT64_MAX : FIRST_REPLAY_ROWS);
 
 	initStringInfo(&sql);
-	appendStringInfo(&sql, "%s AND %s ORDER BY " NAME_COLUMN ", " ID_COLUMN,
-					 select_table_rows(Max(roster->numbers, 1),
-									   psprintf(INT64_FORMAT, roster->table_id)),
-					 condition != NULL ? condition : "true");
+	appendStringInfoString(&sql,
+						   select_table_rows(Max(roster->numbers, 1),
+											 psprintf(INT64_FORMAT, roster->table_id)));
+	if (condition != NULL)
+		appendStringInfo(&sql, " AND %s", condition);
+	if (!roster->has_last &&
+		!metastore_has_index(roster->metastore, "PARTITIONS", "TBL_ID", NULL) &&
+		zones_locate(roster->metastore, "PARTITIONS", "TBL_ID", &roster->table_id, 1,
+					 &runs))
+	{
+		if (runs == NIL)
+			return true;
+		appendStringInfoString(&sql, " AND " ZONE_CONDITION);
+		zones_add_arguments(&query, (BlockRun){((BlockRun *) linitial(runs))->first,
+											   ((BlockRun *) llast(runs))->end});
+	}
+	appendStringInfoString(&sql, " ORDER BY " NAME_COLUMN ", " ID_COLUMN);
 	if (!roster->filtered && !roster->has_last)
 		appendStringInfo(&sql, " LIMIT " INT64_FORMAT, roster->quota);
 	query.template = sql.data;

@@ -8,31 +8,17 @@
 #include "postgres.h"
 
 #include "common/int.h"
-#include "miscadmin.h"
 #include "utils/memutils.h"
 
 #include "base/array.h"
-#include "base/chars.h"
 #include "hive/path.h"
 #include "metastore/census.h"
+#include "metastore/numbers.h"
 #include "metastore/report.h"
 #include "metastore/write.h"
 
 /* The last second of the year 9999.  A later time is probably in milliseconds. */
 #define LATEST_TIME INT64CONST(253402300799)
-
-static const struct
-{
-	const char *input_format;
-	const char *name;
-} formats[] = {
-	{"org.apache.hadoop.hive.ql.io.orc.OrcInputFormat", "orc"},
-	{"org.apache.hadoop.hive.ql.io.parquet.MapredParquetInputFormat", "parquet"},
-	{"org.apache.hadoop.mapred.TextInputFormat", "text"},
-	{"org.apache.hadoop.hive.ql.io.avro.AvroContainerInputFormat", "avro"},
-	{"org.apache.hadoop.mapred.SequenceFileInputFormat", "sequencefile"},
-	{"org.apache.hadoop.hive.ql.io.RCFileInputFormat", "rcfile"},
-};
 
 /* A sum that cannot overflow: it is carried + rest. */
 typedef struct Sum
@@ -51,14 +37,6 @@ typedef struct Totals
 	int nsizes;
 	int64 last_change;
 } Totals;
-
-#define ST_SORT sort_sizes
-#define ST_ELEMENT_TYPE int64
-#define ST_COMPARE(a, b) ((*(a) > *(b)) - (*(a) < *(b)))
-#define ST_CHECK_FOR_INTERRUPTS
-#define ST_SCOPE static
-#define ST_DEFINE
-#include "lib/sort_template.h"
 
 static int64
 read_count(Params params, const char *key)
@@ -88,19 +66,6 @@ statistics_read(Params params, int64 create_time)
 		.bytes = read_count(params, "totalSize"),
 		.last_change = changed > 0 && changed <= LATEST_TIME ? changed : create_time,
 	};
-}
-
-const char *
-statistics_format_name(const Storage *storage)
-{
-	const char *input_format = storage != NULL ? storage->fields.input_format : NULL;
-
-	for (size_t i = 0; i < lengthof(formats); i++)
-	{
-		if (chars_equal(input_format, formats[i].input_format))
-			return formats[i].name;
-	}
-	return input_format;
 }
 
 static Numeric
@@ -196,7 +161,7 @@ statistics_of_table(Walk *walk, PartitionFields fields)
 		totals.last_change != 0 ? totals.last_change : own.last_change;
 	if (totals.nsizes > 0)
 	{
-		sort_sizes(totals.sizes, totals.nsizes);
+		numbers_sort(totals.sizes, totals.nsizes);
 		summary.largest_bytes = totals.sizes[totals.nsizes - 1];
 		summary.median_bytes = totals.sizes[(totals.nsizes - 1) / 2];
 	}

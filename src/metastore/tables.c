@@ -339,6 +339,13 @@ metastore_next_table(TableScan *scan)
 	return table;
 }
 
+bool
+metastore_is_view(const MetastoreTable *table)
+{
+	return chars_equal(table->table_type, "VIRTUAL_VIEW") ||
+		   chars_equal(table->table_type, "MATERIALIZED_VIEW");
+}
+
 void
 metastore_check_key_count(const MetastoreTable *table)
 {
@@ -351,8 +358,11 @@ metastore_check_key_count(const MetastoreTable *table)
 }
 
 MetastoreTable *
-metastore_sole_table(TableScan *scan)
+metastore_find_table(Metastore *metastore, const char *catalog_name,
+					 const char *db_name, const char *table_name, TableDetail detail)
 {
+	TableScan *scan =
+		metastore_select_tables(metastore, catalog_name, db_name, table_name, detail);
 	const MetastoreTable *table = metastore_next_table(scan);
 	const char *damage = list_length(scan->entries) > 1
 							 ? "TBLS has several rows with its name."
@@ -364,12 +374,4 @@ metastore_sole_table(TableScan *scan)
 				errdetail_internal("%s", damage));
 	metastore_check_key_count(table);
 	return unconstify(MetastoreTable *, table);
-}
-
-MetastoreTable *
-metastore_find_table(Metastore *metastore, const char *catalog_name,
-					 const char *db_name, const char *table_name)
-{
-	return metastore_sole_table(metastore_select_tables(
-		metastore, catalog_name, db_name, table_name, TABLE_WHOLE));
 }

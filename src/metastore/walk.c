@@ -39,10 +39,9 @@ void
 walk_partitions(Walk *walk, PartitionFields fields)
 {
 	MemoryContext caller = MemoryContextSwitchTo(walk->table_context);
-	int nkeys = walk->table->info.nkeys;
 
 	walk->partitions = NULL;
-	if (nkeys > 0 && nkeys <= MAX_PARTITION_KEYS)
+	if (walk->table->info.nkeys <= MAX_PARTITION_KEYS)
 		walk->partitions = metastore_scan_partitions(
 			walk->metastore, walk->table, NULL, fields | PARTITION_EVEN_IF_DAMAGED, -1);
 	MemoryContextSwitchTo(caller);

@@ -17,7 +17,6 @@
 #include "storage/lock.h"
 #include "storage/proc.h"
 #include "utils/builtins.h"
-#include "utils/guc.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
@@ -33,7 +32,6 @@
 /* The fourth field of our advisory lock.  pg_advisory_lock() uses 1 and 2. */
 #define TURN_LOCK_CLASS 0x534B
 
-static void set_locally(const char *name, const char *value);
 static void turn_error_context(void *schema);
 
 /* An error unless the metastore may be written. */
@@ -51,14 +49,14 @@ writer_begin(const WriteOptions *options)
 
 	metastore_connect(writer.metastore);
 	if (LockTimeout == 0)
-		set_locally("lock_timeout", DEFAULT_LOCK_TIMEOUT);
+		metastore_set_option("lock_timeout", DEFAULT_LOCK_TIMEOUT);
 
 	/*
 	 * A foreign key's check is planned once.  A sequential scan that suits the
 	 * table as it is now would take quadratic time as we fill it.
 	 */
-	set_locally("enable_seqscan", "off");
-	set_locally("enable_bitmapscan", "off");
+	metastore_set_option("enable_seqscan", "off");
+	metastore_set_option("enable_bitmapscan", "off");
 
 	CommandCounterIncrement();
 	PushActiveSnapshot(GetTransactionSnapshot());
@@ -144,14 +142,6 @@ writer_owner_condition(Writer *writer, const char *table, const char *name,
 					metastore_has_index(writer->metastore, table, name, owner)
 						? "BETWEEN (SELECT $1) AND (SELECT $1)"
 						: "= $1");
-}
-
-/* Lasts until metastore_disconnect(). */
-static void
-set_locally(const char *name, const char *value)
-{
-	(void) set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
-							 true, 0, false);
 }
 
 static void
