@@ -11,7 +11,7 @@ numbers_compare(int64 a, int64 b)
 	return (a > b) - (a < b);
 }
 
-extern void numbers_sort(int64 *numbers, size_t count);
+extern void numbers_sort(int64 *data, size_t n);
 
 /* In an ascending array, the first position whose number is not below sought. */
 extern int numbers_search(const int64 *numbers, int count, int64 sought);
