@@ -93,6 +93,15 @@ FROM stored;
 SELECT encode(skew_info_send(skew), 'escape') ^@ E'\001{"version": 1,' AS versioned
 FROM stored WHERE n = 1;
 
+-- Format 1 for good.  The file has values 1, 3, 4 and 5, each in binary and as text.
+CREATE TEMP TABLE golden (n int, skew skew_info, written text);
+\copy golden FROM 'test/data/skew-format-1.copy' (FORMAT binary)
+SELECT n, g.skew = s.skew AS from_binary, written::skew_info = s.skew AS from_text,
+       s.skew::text = written AS to_text,
+       skew_info_send(s.skew) = '\x01'::bytea || convert_to(written, 'UTF8') AS to_binary
+FROM golden g JOIN stored s USING (n) ORDER BY n;
+DROP TABLE golden;
+
 \set VERBOSITY terse
 SELECT make_skew_info(NULL, '{1}');
 SELECT make_skew_info('{}', '{}');
