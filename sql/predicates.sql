@@ -39,7 +39,7 @@ SELECT p, t.* FROM unnest(ARRAY[
     'c = 7Y AND c = 7S AND c = 7L AND c = 7BD AND c = 7.0D AND c = 7.00 AND c = 0.7e1',
     'c = 7F AND c > .5 AND c < 7.000000000000000000001 AND c < 1e400',
     'c > -9223372036854775808 AND c < 99999999999999999999', '1.50 = 1.5', '0.1 + 0.2 = 0.3',
-    '0.1D + 0.2D <> 0.3D', '1 + 2 * 3 = c', '10 - 2 - 1 = c', '- -c = +7', 'c / 2 = 3.5',
+    '0.1D + 0.2D <> 0.3D', '1 + 2 * 3 = c', '10 - 2 - 1 = c', '- -c = +7', '- 7 = -c', 'c / 2 = 3.5',
     '-c % 4 = -3', '7.5 % 2 = 1.5', '(c / 0) IS NULL', '(c % 0) IS NULL', '(1.0 / 0.0) IS NULL',
     '2147483647 + 1 = -2147483648', '127Y + 1Y = -128', '2.0 / 3 = 0.666666666667',
     '-9223372036854775808 % -1 = 0', $$'1.5' + c = 8.5$$,
@@ -117,7 +117,8 @@ SELECT p, t.prune, t.filter FROM unnest(ARRAY[
     'c DIV 2 = 3', 'current_date > c', 'extract(year FROM c) = 1', $$m['k'].f = 1$$,
     $$c > now() - INTERVAL '1' DAY$$, $$c LIKE 'a' ESCAPE '!'$$, $$c = DATE '2020-01-01'$$,
     $$to_date(c, 'yyyy') IS NULL$$, 't.c = 7 AND u.c = 8',
-    $$concat(c, v) = '7a' AND concat(c, w) = '7b'$$, 'interval - 1 = c'
+    $$concat(c, v) = '7a' AND concat(c, w) = '7b'$$, 'interval - 1 = c',
+    'CAST(v AS array<struct<a:int>>) IS NULL'
 ]) p, pg_temp.try('int', '7', p) t;
 
 -- Mistakes are errors everywhere.

@@ -43,6 +43,18 @@ def test_at_the_limit_and_past_it(capped, name):
         capped.run(query.format(n=limit + 1))
 
 
+@pytest.mark.parametrize("start, item, separator, end, count", [
+    ("a IN (", "1", ",", ")", 4_000_000),
+    ("(a, b) IN (", "(%s,1)", ",", ")", 770_000),
+    ("", "b LIKE '%%%s_'", " OR ", "", 400_000),
+], ids=["members", "tuples", "patterns"])
+def test_a_dense_predicate_of_nearly_8_mb(capped, start, item, separator, end, count):
+    assert capped.value(
+        "SELECT bool_or(kind = 'default') FROM prune(make_skew_info('{a,b}', '{1,1}', '{int,int}'),"
+        " (SELECT %s || string_agg(format(%s, i), %s) || %s FROM generate_series(1, %s) i))",
+        start, item, separator, end, count)
+
+
 def test_a_thrift_list_of_too_many_partitions(capped):
     """In the compact protocol an empty struct is one byte, so the count is honest."""
     head = bytes.fromhex("18016418017418022f721c19fc") + bytes([0x81, 0xAD, 0xE2, 0x04])

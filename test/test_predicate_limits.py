@@ -65,6 +65,11 @@ def test_a_long_list_of_just_the_skewed_values_needs_no_default(db):
                    f"(a, b) IN ({str(tuples)[1:-1]})") == [("skewed", 20000)]
 
 
+@pytest.mark.parametrize("form", ["NOT (n = {} AND s = '{}')", "(n <> {} OR s <> '{}')"])
+def test_a_long_list_of_excluded_tuples(db, form):
+    assert count(db, " AND ".join(form.format(i, f"s{i % 200}") for i in range(100000))) == 25000
+
+
 NESTINGS = {
     "brackets": lambda n: "(" * n + "a = 1" + ")" * n,
     "not": lambda n: "NOT " * (n // 2 * 2) + "NOT NOT " * (n % 2) + "a = 1",
@@ -94,6 +99,11 @@ def test_the_length_of_a_predicate(db):
         kinds(db, "b = " + "upper(" * 1000 + "'" + "x" * MEGABYTE + "'" + ")" * 1000)
     with pytest.raises(psycopg2.errors.ProgramLimitExceeded, match="computes"):
         kinds(db, f"'{'x' * MEGABYTE}' LIKE ANY ({', '.join(f'b || {i}' for i in range(1000))})")
+
+
+def test_millions_of_distinct_calls_are_refused(db):
+    with pytest.raises(psycopg2.errors.ProgramLimitExceeded, match="MB of memory"):
+        kinds(db, " OR ".join(f"a+{i}" + "+1" * 1500 + "=1" for i in range(2700)))
 
 
 def test_like_does_not_backtrack(db):

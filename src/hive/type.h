@@ -24,10 +24,11 @@ typedef enum HiveTypeKind
 	HIVE_OPAQUE /* a type whose values we do not interpret */
 } HiveTypeKind;
 
+/* It has no padding, so it may be hashed and compared as bytes. */
 typedef struct HiveType
 {
-	HiveTypeKind kind;
-	int32 length; /* of char and varchar; the precision of decimal */
+	HiveTypeKind kind : 8;
+	signed int length : 24; /* of char and varchar; the precision of decimal */
 	int32 scale;
 } HiveType;
 

@@ -126,7 +126,7 @@ apply_to_decimals(char symbol, HiveType type, HiveValue a, HiveValue b)
 
 /* The first argument is the operator's symbol. */
 static HiveValue
-call_arithmetic(const Expr *call, const HiveValue *args)
+call_arithmetic(const HiveExpr *call, const HiveValue *args)
 {
 	char symbol = (char) args[0].integer;
 	HiveTypeKind kind = call->type.kind;
@@ -146,11 +146,11 @@ make_arithmetic(Binder *binder, char symbol, HiveType type, Term a, Term b)
 				   term_convert(binder, a, operand_type),
 				   term_convert(binder, b, operand_type)};
 
-	return term_call(binder, (Expr){.kind = EXPR_CALL,
-									.type = type,
-									.routine = call_arithmetic,
-									.nargs = lengthof(args),
-									.args = args});
+	return term_call(binder, (HiveExpr){.kind = EXPR_CALL,
+										.type = type,
+										.routine = call_arithmetic,
+										.nargs = lengthof(args),
+										.args = args});
 }
 
 /* A string in a sum is a double. */

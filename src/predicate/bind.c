@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "utils/memutils.h"
 
 #include "predicate/bind.h"
 
@@ -12,6 +13,17 @@ void
 binder_error(const Binder *binder, int sqlstate, const char *message, const char *hint)
 {
 	predicate_error(binder->source, binder->offset, sqlstate, message, hint);
+}
+
+void
+binder_check_limits(const Binder *binder)
+{
+	CHECK_FOR_INTERRUPTS();
+	if (MemoryContextMemAllocated(CurrentMemoryContext, false) > binder->memory_limit)
+		binder_error(
+			binder, ERRCODE_PROGRAM_LIMIT_EXCEEDED,
+			psprintf("compiling needs more than %d MB of memory", MAX_BOUND_MEGABYTES),
+			"Compute fewer distinct expressions, or split the predicate.");
 }
 
 Term

@@ -5,9 +5,11 @@
 #ifndef SKEWPRUNE_BIND_H
 #define SKEWPRUNE_BIND_H
 
-#include "base/dict.h"
 #include "predicate/syntax.h"
 #include "predicate/tree.h"
+
+/* The longest lists take under half of this.  Millions of distinct calls take more. */
+#define MAX_BOUND_MEGABYTES 1024
 
 typedef struct Binder
 {
@@ -18,9 +20,10 @@ typedef struct Binder
 	int last_engine;   /* the last whose reading may differ from Hive 4's */
 	int offset;		   /* of the operator being bound, for errors */
 	int next_id;
-	Dict *calls;			 /* every call so far; NULL before the first */
-	const char **qualifiers; /* the first that each input was given */
-	bool ambiguous;			 /* one was given two */
+	Size memory_limit;		  /* on the current context */
+	struct calls_hash *calls; /* every call so far; NULL before the first */
+	const char **qualifiers;  /* the first that each input was given */
+	bool ambiguous;			  /* one was given two */
 } Binder;
 
 /* Whoever asks which engine this is makes every engine's reading count. */
@@ -69,6 +72,9 @@ extern Term *bind_args(Binder *binder, const Syntax *syntax);
 extern void binder_error(const Binder *binder, int sqlstate, const char *message,
 						 const char *hint) __attribute__((noreturn));
 
+/* To be called for each operand: it obeys interrupts, and bounds the memory. */
+extern void binder_check_limits(const Binder *binder);
+
 /* For what cannot be evaluated: an error in a filter, else an unknown value. */
 extern Term binder_undecided(Binder *binder, int sqlstate, const char *what);
 
@@ -81,14 +87,22 @@ extern Term binder_mismatch(Binder *binder, const char *operation, const Term *a
  */
 
 extern Term bind_term(Binder *binder, const Syntax *syntax);
-extern Term term_from_test(Binder *binder, Test *test);
 extern Term term_convert(Binder *binder, Term term, HiveType type);
+
+/* What the term is a cast of; NULL if it is no cast. */
+extern const Term *term_cast_source(Term term);
+
+/*
+ * expr.c
+ */
+
+extern Term term_from_test(Binder *binder, Test *test);
 
 /*
  * Fill in a call's kind, type, routine and arguments, which are copied.  A
  * call on constants gives a constant.
  */
-extern Term term_call(Binder *binder, Expr call);
+extern Term term_call(Binder *binder, HiveExpr call);
 
 /*
  * functions.c, arithmetic.c
@@ -102,7 +116,7 @@ extern Term bind_sign(Binder *binder, char symbol, Term a);
 extern HiveType common_number_type(Binder *binder, HiveType a, HiveType b);
 
 /* If the call takes the first n characters of something, n; else 0. */
-extern int64 call_prefix_length(const Expr *call);
+extern int64 call_prefix_length(const HiveExpr *call);
 
 /*
  * compare.c, like.c

@@ -187,12 +187,42 @@ narrow(HiveType own, Term constant, HiveValue *cut, int *order)
 	return true;
 }
 
+/* The value that is cast to just this text; NULL if there is none. */
+static HiveValue
+value_spelled(HiveType type, HiveValue text, HiveEngine engine)
+{
+	HiveValue value = hive_parse_stored(type, text);
+	HiveValue printed = hive_cast(value, type, hive_type(HIVE_STRING), engine);
+
+	return value.state == VALUE_KNOWN && hive_compare(HIVE_STRING, &printed, &text) == 0
+			   ? value
+			   : HIVE_NULL;
+}
+
+static bool
+is_ordering(Comparison comparison)
+{
+	return !(comparison & COMPARE_LESS) != !(comparison & COMPARE_GREATER);
+}
+
 /* Both are of one type, and the constant is known. */
 static Test *
 compare_with_constant(Binder *binder, Comparison comparison, Term operand,
 					  HiveValue constant)
 {
 	int64 length = operand.expr != NULL ? call_prefix_length(operand.expr) : 0;
+	const Term *source = term_cast_source(operand);
+
+	/* A boolean, an integer or a date has one spelling, so it can be tested itself. */
+	if (source != NULL && operand.expr->type.kind == HIVE_STRING &&
+		!is_ordering(comparison) &&
+		(source->type.kind <= HIVE_BIGINT || source->type.kind == HIVE_DATE))
+	{
+		HiveValue value = value_spelled(source->type, constant, ENGINE_HIVE4);
+
+		if (value.state == VALUE_KNOWN)
+			return test_cut(comparison, *source, value, 0);
+	}
 
 	/* substr(s, 1, n) sorts as s does. */
 	if (length > 0 && hive_text_length(constant) < length)
@@ -215,7 +245,7 @@ sorts_late_in_utf16(char byte)
 
 /* The sign of the order.  A call that is lax treats NULL as a value. */
 static HiveValue
-call_compare(const Expr *call, const HiveValue *args)
+call_compare(const HiveExpr *call, const HiveValue *args)
 {
 	HiveTypeKind kind = call->args[0].type.kind;
 	int order;
@@ -245,11 +275,16 @@ compare_expressions(Binder *binder, Comparison comparison, Term a, Term b)
 {
 	bool null_safe = comparison & COMPARE_NULL_SAFE;
 	Term args[] = {a, b};
-	Expr call = {.kind = null_safe ? EXPR_LAX_CALL : EXPR_CALL,
-				 .type = hive_type(HIVE_INT),
-				 .routine = call_compare,
-				 .nargs = lengthof(args),
-				 .args = args};
+	HiveExpr call = {.kind = null_safe ? EXPR_LAX_CALL : EXPR_CALL,
+					 .type = hive_type(HIVE_INT),
+					 .routine = call_compare,
+					 .nargs = lengthof(args),
+					 .args = args};
+
+	if (a.expr == b.expr)
+		return test_ladder(
+			a, (Ladder){.below = outcome_of(comparison, 0),
+						.if_null = null_safe ? OUTCOME_TRUE : OUTCOME_NULL});
 
 	/* Hive 2 orders two strings that are not literals by UTF-16 units. */
 	if (hive_is_text(a.type.kind) && binder_is_hive2(binder))
@@ -261,8 +296,14 @@ compare_expressions(Binder *binder, Comparison comparison, Term a, Term b)
 static Test *
 compare_as(Binder *binder, Comparison comparison, Term a, Term b, HiveType type)
 {
+	const Term *source = term_cast_source(a);
 	HiveValue cut;
 	int order;
+
+	/* A cast that the comparison would make anyway only hides its operand. */
+	if (source != NULL && a.expr->type.kind == type.kind &&
+		(type.kind == HIVE_DOUBLE || type.kind == HIVE_TIMESTAMP))
+		a = *source;
 
 	b = term_convert(binder, b, type);
 	if (term_is_constant(b, VALUE_KNOWN) && a.expr != NULL &&
@@ -383,11 +424,7 @@ compare_with_string(Binder *binder, Comparison comparison, Term a, Term b)
 static Comparison
 mirror(Comparison comparison)
 {
-	int strict = comparison & COMPARE_UNEQUAL;
-
-	return strict == COMPARE_LESS || strict == COMPARE_GREATER
-			   ? comparison ^ COMPARE_UNEQUAL
-			   : comparison;
+	return is_ordering(comparison) ? comparison ^ COMPARE_UNEQUAL : comparison;
 }
 
 Test *
@@ -396,6 +433,7 @@ bind_comparison(Binder *binder, Comparison comparison, Term a, Term b)
 	HiveType type;
 	Test *test;
 
+	binder_check_limits(binder);
 	if (a.expr == NULL &&
 		(b.expr != NULL || (a.type.kind == HIVE_OPAQUE && b.type.kind != HIVE_OPAQUE)))
 		return bind_comparison(binder, mirror(comparison), b, a);
@@ -430,12 +468,10 @@ compare_as_text(Binder *binder, Term operand, Term member)
 
 	if (!hive_is_text(operand.type.kind) && term_is_constant(text, VALUE_KNOWN))
 	{
-		HiveValue value = hive_parse_stored(operand.type, text.constant);
-		HiveValue printed =
-			hive_cast(value, operand.type, string, binder_engine(binder));
+		HiveValue value =
+			value_spelled(operand.type, text.constant, binder_engine(binder));
 
-		if (value.state != VALUE_KNOWN ||
-			hive_compare(HIVE_STRING, &printed, &text.constant) != 0)
+		if (value.state != VALUE_KNOWN)
 			return test_ladder(
 				operand, (Ladder){.below = OUTCOME_FALSE, .if_null = OUTCOME_NULL});
 		if (!hive_is_real(operand.type.kind) || value.real != 0)

@@ -29,14 +29,14 @@
 /* The cuts of the open ladders on one column. */
 typedef struct CutList
 {
-	const Expr *column;
+	const HiveExpr *column;
 	int nladders;
 	int count;
 	int capacity;
 	HiveValue *cuts;
 } CutList;
 
-static const HiveValue *expr_evaluate(Predicate *predicate, Expr *expr);
+static const HiveValue *expr_evaluate(Predicate *predicate, HiveExpr *expr);
 
 void
 predicate_count_text(Predicate *predicate, int length)
@@ -49,7 +49,7 @@ predicate_count_text(Predicate *predicate, int length)
 }
 
 HiveValue
-expr_evaluate_call(Predicate *predicate, const Expr *call)
+expr_evaluate_call(Predicate *predicate, const HiveExpr *call)
 {
 	HiveValue few[FEW_ARGS];
 	HiveValue *args =
@@ -87,9 +87,9 @@ evaluate_as_value(Predicate *predicate, Test *test)
 	return outcomes_to_value(outcomes);
 }
 
-/* An Expr may have many parents, so it is computed once in each evaluation. */
+/* A HiveExpr may have many parents, so it is computed once in each evaluation. */
 static const HiveValue *
-expr_evaluate(Predicate *predicate, Expr *expr)
+expr_evaluate(Predicate *predicate, HiveExpr *expr)
 {
 	if (expr->kind != EXPR_INPUT && expr->evaluation != predicate->evaluation)
 	{

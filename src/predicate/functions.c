@@ -42,19 +42,19 @@ change_case(HiveValue text, char *(*change)(const char *) )
 }
 
 static HiveValue
-call_lower(const Expr *call, const HiveValue *args)
+call_lower(const HiveExpr *call, const HiveValue *args)
 {
 	return change_case(args[0], chars_lower);
 }
 
 static HiveValue
-call_upper(const Expr *call, const HiveValue *args)
+call_upper(const HiveExpr *call, const HiveValue *args)
 {
 	return change_case(args[0], chars_upper);
 }
 
 static HiveValue
-call_trim(const Expr *call, const HiveValue *args)
+call_trim(const HiveExpr *call, const HiveValue *args)
 {
 	HiveValue text = hive_text_unpadded(args[0]);
 
@@ -64,7 +64,7 @@ call_trim(const Expr *call, const HiveValue *args)
 }
 
 static HiveValue
-call_length(const Expr *call, const HiveValue *args)
+call_length(const HiveExpr *call, const HiveValue *args)
 {
 	if (call->args[0].type.kind == HIVE_BINARY)
 		return hive_integer(args[0].length);
@@ -73,7 +73,7 @@ call_length(const Expr *call, const HiveValue *args)
 
 /* Positions count from 1, or back from the end; 0 is taken for 1. */
 static HiveValue
-call_substr(const Expr *call, const HiveValue *args)
+call_substr(const HiveExpr *call, const HiveValue *args)
 {
 	int64 position = args[1].integer;
 	int64 count = call->nargs > 2 ? args[2].integer : PG_INT32_MAX;
@@ -91,7 +91,7 @@ call_substr(const Expr *call, const HiveValue *args)
 }
 
 static HiveValue
-call_concat(const Expr *call, const HiveValue *args)
+call_concat(const HiveExpr *call, const HiveValue *args)
 {
 	int length = 0;
 	char *text;
@@ -120,37 +120,37 @@ date_part(HiveValue date, int part)
 }
 
 static HiveValue
-call_year(const Expr *call, const HiveValue *args)
+call_year(const HiveExpr *call, const HiveValue *args)
 {
 	return date_part(args[0], 0);
 }
 
 static HiveValue
-call_month(const Expr *call, const HiveValue *args)
+call_month(const HiveExpr *call, const HiveValue *args)
 {
 	return date_part(args[0], 1);
 }
 
 static HiveValue
-call_day(const Expr *call, const HiveValue *args)
+call_day(const HiveExpr *call, const HiveValue *args)
 {
 	return date_part(args[0], 2);
 }
 
 static HiveValue
-call_date_add(const Expr *call, const HiveValue *args)
+call_date_add(const HiveExpr *call, const HiveValue *args)
 {
 	return hive_date(args[0].integer + args[1].integer);
 }
 
 static HiveValue
-call_date_sub(const Expr *call, const HiveValue *args)
+call_date_sub(const HiveExpr *call, const HiveValue *args)
 {
 	return hive_date(args[0].integer - args[1].integer);
 }
 
 static HiveValue
-call_coalesce(const Expr *call, const HiveValue *args)
+call_coalesce(const HiveExpr *call, const HiveValue *args)
 {
 	for (int i = 0; i < call->nargs; i++)
 		if (args[i].state != VALUE_NULL)
@@ -181,7 +181,7 @@ static const Function functions[] = {
 };
 
 int64
-call_prefix_length(const Expr *call)
+call_prefix_length(const HiveExpr *call)
 {
 	const Term *args = call->args;
 
@@ -191,6 +191,13 @@ call_prefix_length(const Expr *call)
 		(args[1].constant.integer != 0 && args[1].constant.integer != 1))
 		return 0;
 	return Max(args[2].constant.integer, 0);
+}
+
+bool
+call_only_replaces_null(const HiveExpr *call)
+{
+	return call->routine == call_coalesce && call->nargs == 2 &&
+		   term_is_constant(call->args[1], VALUE_KNOWN);
 }
 
 /* The type that can stand for both; opaque if there is none. */
@@ -233,21 +240,21 @@ bind_coalesce(Binder *binder, Term *args, int nargs)
 
 	for (int i = 0; i < nargs; i++)
 		args[i] = term_convert(binder, args[i], result.type);
-	return term_call(binder, (Expr){.kind = EXPR_LAX_CALL,
-									.type = result.type,
-									.routine = call_coalesce,
-									.nargs = nargs,
-									.args = args});
+	return term_call(binder, (HiveExpr){.kind = EXPR_LAX_CALL,
+										.type = result.type,
+										.routine = call_coalesce,
+										.nargs = nargs,
+										.args = args});
 }
 
 static Term
 bind_function(Binder *binder, const Function *function, Term *args, int nargs)
 {
-	Expr call = {.kind = EXPR_CALL,
-				 .type = hive_type(function->result),
-				 .routine = function->routine,
-				 .nargs = nargs,
-				 .args = args};
+	HiveExpr call = {.kind = EXPR_CALL,
+					 .type = hive_type(function->result),
+					 .routine = function->routine,
+					 .nargs = nargs,
+					 .args = args};
 
 	/* Some engines have longer forms, such as to_date(text, format). */
 	if (nargs > function->max_args)

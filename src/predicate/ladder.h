@@ -43,9 +43,9 @@ typedef struct Step
 
 typedef struct Ladder
 {
-	HiveTypeKind kind;
-	int count;
 	Step *steps; /* ascending; the outcome changes at each */
+	int count;
+	HiveTypeKind kind : 8;
 	Outcomes below;
 	Outcomes if_null;
 } Ladder;

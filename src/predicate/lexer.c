@@ -437,7 +437,7 @@ scan_punctuation(Lexer *lexer, const char *start)
 			return start + strlen(op->spelling);
 		}
 	}
-	if (strchr("(),.;+-*/%^&|~[]", *start) != NULL)
+	if (strchr("(),.:;+-*/%^&|~[]", *start) != NULL)
 	{
 		lexer->token.kind = (unsigned char) *start;
 		return start + 1;

@@ -132,7 +132,7 @@ matches(const Pattern *pattern, HiveValue text)
 }
 
 static HiveValue
-call_like(const Expr *call, const HiveValue *args)
+call_like(const HiveExpr *call, const HiveValue *args)
 {
 	const Pattern *pattern = call->prepared;
 
@@ -146,13 +146,13 @@ test_like(Binder *binder, Term text, Term pattern, HiveEngine engine,
 		  const Pattern *prepared)
 {
 	Term args[] = {text, pattern};
-	Term result = term_call(binder, (Expr){.kind = EXPR_CALL,
-										   .type = hive_type(HIVE_BOOLEAN),
-										   .routine = call_like,
-										   .engine = engine,
-										   .nargs = lengthof(args),
-										   .args = args,
-										   .prepared = prepared});
+	Term result = term_call(binder, (HiveExpr){.kind = EXPR_CALL,
+											   .type = hive_type(HIVE_BOOLEAN),
+											   .routine = call_like,
+											   .engine = engine,
+											   .nargs = lengthof(args),
+											   .args = args,
+											   .prepared = prepared});
 
 	return bind_comparison(binder, COMPARE_EQUAL, result,
 						   term_constant(result.type, hive_integer(true)));

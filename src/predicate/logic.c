@@ -6,11 +6,13 @@
  *
  *	  constants				  are folded
  *	  ladders on one operand  become one ladder
- *	  NOT of a ladder		  is a ladder
+ *	  NOT of a ladder		  is a ladder, and so is a test of its outcome
  *	  (x = 1 AND p) OR (x = 2 AND q) OR (x = 1 AND r) ...
  *							  becomes a switch: 1 -> p OR r, 2 -> q
+ *	  (x <> 1 OR p) AND NOT (x = 2 AND q) ...
+ *							  becomes NOT of such an OR
  *
- * The last makes a long list of tuples a lookup for each of their columns.
+ * The last two make a long list of tuples a lookup for each of their columns.
  */
 #include "postgres.h"
 
@@ -20,6 +22,9 @@
 
 /* Fewer alternatives than this are as quickly tried in turn. */
 #define MIN_SWITCH_CHILDREN 8
+
+/* A longer ladder is not copied for each test of its outcome. */
+#define MAX_COPIED_STEPS 64
 
 /* An alternative of an OR, taken apart into "operand = cut" and the rest. */
 typedef struct Guarded
@@ -54,9 +59,24 @@ settle_ladder(Test *test)
 	return test;
 }
 
+/* As in "(a = 1) = true".  The inner ladder is not taken over. */
+static Test *
+test_outcome(const Test *inner, const Ladder *outer)
+{
+	HiveValue yes = hive_integer(true);
+	HiveValue no = hive_integer(false);
+	Test *copy = make_test(TEST_LADDER, 0);
+
+	*copy = *inner;
+	copy->ladder = ladder_copy(&inner->ladder);
+	return test_map(copy, (OutcomeMap){ladder_lookup(outer, &yes),
+									   ladder_lookup(outer, &no), outer->if_null});
+}
+
 Test *
 test_ladder(Term operand, Ladder ladder)
 {
+	const Test *inner;
 	Test *test;
 
 	ladder.kind = operand.type.kind;
@@ -64,6 +84,16 @@ test_ladder(Term operand, Ladder ladder)
 		return test_constant(operand.constant.state == VALUE_UNKNOWN
 								 ? ladder_possible(&ladder)
 								 : ladder_lookup(&ladder, &operand.constant));
+
+	/* coalesce(x, constant) is x, but for NULL. */
+	for (; call_only_replaces_null(operand.expr);
+		 operand.expr = operand.expr->args[0].expr)
+		ladder.if_null = ladder_lookup(&ladder, &operand.expr->args[1].constant);
+
+	inner = operand.expr->test;
+	if (inner != NULL && inner->kind == TEST_LADDER &&
+		inner->ladder.count <= MAX_COPIED_STEPS)
+		return test_outcome(inner, &ladder);
 
 	test = make_test(TEST_LADDER, 0);
 	test->operand = operand.expr;
@@ -237,11 +267,14 @@ merge_all_ladders(Junction *junction)
 	}
 }
 
-/* The first part of an AND that says "operand = cut", or NULL. */
+/* The first part of an AND that says "operand = cut", or of an OR that denies it. */
 static Test *
-find_guard(const Test *test)
+find_guard(const Test *test, Connective connective)
 {
-	if (test->kind != TEST_JUNCTION || test->connective != CONNECTIVE_AND)
+	Outcomes at = connective_identity(connective);
+	Outcomes elsewhere = connective_decider(connective);
+
+	if (test->kind != TEST_JUNCTION || test->connective != connective)
 		return NULL;
 
 	for (int i = 0; i < test->nchildren; i++)
@@ -250,8 +283,8 @@ find_guard(const Test *test)
 		const Ladder *ladder = &child->ladder;
 
 		if (child->kind == TEST_LADDER && ladder->count == 1 &&
-			ladder->below == OUTCOME_FALSE && ladder->steps[0].at == OUTCOME_TRUE &&
-			ladder->steps[0].above == OUTCOME_FALSE && ladder->if_null == OUTCOME_NULL)
+			ladder->below == elsewhere && ladder->steps[0].at == at &&
+			ladder->steps[0].above == elsewhere && ladder->if_null == OUTCOME_NULL)
 			return child;
 	}
 	return NULL;
@@ -337,7 +370,7 @@ make_switches(Junction *junction)
 	for (int i = 0; i < count; i++)
 	{
 		Test *test = junction->tests[i];
-		Test *guard = find_guard(test);
+		Test *guard = find_guard(test, CONNECTIVE_AND);
 
 		if (guard != NULL)
 			cases[ncases++] = (Guarded){guard, test};
@@ -357,6 +390,55 @@ make_switches(Junction *junction)
 				append_test(junction, cases[i].conjunction);
 	}
 	pfree(cases);
+}
+
+/* Is the test NOT of an AND that has a guard, in either spelling? */
+static bool
+is_exclusion(const Test *test)
+{
+	if (test->kind == TEST_MAP && memcmp(&test->map, &MAP_NOT, sizeof(OutcomeMap)) == 0)
+		return find_guard(test->children[0], CONNECTIVE_AND) != NULL;
+	return find_guard(test, CONNECTIVE_OR) != NULL;
+}
+
+/* Returns the AND that it is NOT of. */
+static Test *
+negate_exclusion(Test *test)
+{
+	if (test->kind == TEST_MAP)
+		return test->children[0];
+
+	test->connective = CONNECTIVE_AND;
+	test->possible = outcomes_map(MAP_NOT, test->possible);
+	for (int i = 0; i < test->nchildren; i++)
+		test->children[i] = test_map(test->children[i], MAP_NOT);
+	return test;
+}
+
+/* Gathers the exclusions of an AND, if they are many, into NOT of one OR. */
+static void
+gather_exclusions(Junction *junction)
+{
+	Junction excluded = junction_start(CONNECTIVE_OR);
+	int count = junction->count;
+	int nexclusions = 0;
+
+	for (int i = 0; i < count; i++)
+		nexclusions += is_exclusion(junction->tests[i]);
+	if (nexclusions < MIN_SWITCH_CHILDREN)
+		return;
+
+	junction->count = 0;
+	for (int i = 0; i < count; i++)
+	{
+		Test *test = junction->tests[i];
+
+		if (is_exclusion(test))
+			junction_add(&excluded, negate_exclusion(test));
+		else
+			append_test(junction, test);
+	}
+	append_test(junction, test_map(junction_finish(&excluded), MAP_NOT));
 }
 
 /* A constant such as "undecided" goes into a ladder if there is one. */
@@ -390,6 +472,8 @@ junction_finish(Junction *junction)
 
 	if (connective == CONNECTIVE_OR && junction->count >= MIN_SWITCH_CHILDREN)
 		make_switches(junction);
+	if (connective == CONNECTIVE_AND && junction->count >= MIN_SWITCH_CHILDREN)
+		gather_exclusions(junction);
 	if (junction->constant != connective_identity(connective))
 		place_constant(junction);
 

@@ -40,6 +40,9 @@ typedef struct Parser
 	int depth;
 	int last_column; /* the offset of the latest column, or -1 */
 	int last_quoted; /* and of the latest string in double quotes */
+	int nnodes;
+	int nspare; /* nodes at spare, allocated and not yet used */
+	Syntax *spare;
 } Parser;
 
 /* Functions that are called without brackets. */
@@ -127,34 +130,41 @@ descend(Parser *parser)
 }
 
 static Syntax *
-make_syntax(SyntaxKind kind, int offset, Syntax *args)
+make_syntax(Parser *parser, SyntaxKind kind, int offset, Syntax *args)
 {
-	Syntax *syntax = palloc(sizeof(Syntax));
-
-	*syntax = (Syntax){.kind = kind, .offset = offset, .args = args};
-	return syntax;
+	/* One chunk for each node would take half as much memory again. */
+	if (parser->nspare == 0)
+	{
+		parser->nspare = Min(Max(parser->nnodes, 8), 4096);
+		parser->spare = palloc(parser->nspare * sizeof(Syntax));
+	}
+	parser->nnodes++;
+	parser->nspare--;
+	*parser->spare = (Syntax){.kind = kind, .offset = offset, .args = args};
+	return parser->spare++;
 }
 
 static Syntax *
-make_named(SyntaxKind kind, int offset, const char *name, Syntax *args)
+make_named(Parser *parser, SyntaxKind kind, int offset, const char *name, Syntax *args)
 {
-	Syntax *syntax = make_syntax(kind, offset, args);
+	Syntax *syntax = make_syntax(parser, kind, offset, args);
 
 	syntax->text = name;
 	return syntax;
 }
 
 static Syntax *
-negate_if(bool negated, Syntax *syntax)
+negate_if(Parser *parser, bool negated, Syntax *syntax)
 {
-	return negated ? make_syntax(SYNTAX_NOT, syntax->offset, syntax) : syntax;
+	return negated ? make_syntax(parser, SYNTAX_NOT, syntax->offset, syntax) : syntax;
 }
 
 /* Takes the current token as a literal. */
 static Syntax *
 take_literal(Parser *parser, SyntaxKind kind, int detail)
 {
-	Syntax *syntax = make_named(kind, parser->token->start, parser->token->text, NULL);
+	Syntax *syntax =
+		make_named(parser, kind, parser->token->start, parser->token->text, NULL);
 
 	syntax->length = parser->token->length;
 	syntax->detail = detail;
@@ -183,7 +193,7 @@ skip_to_close(Parser *parser, int offset, const char *what)
 		require(parser, parser->token->kind != TOKEN_END, "\")\"");
 		open += (parser->token->kind == '(') - (parser->token->kind == ')');
 	}
-	return make_named(SYNTAX_UNDECIDED, offset, what, NULL);
+	return make_named(parser, SYNTAX_UNDECIDED, offset, what, NULL);
 }
 
 static bool
@@ -241,7 +251,7 @@ parse_string(Parser *parser)
 	if (token->hive2_text != NULL)
 	{
 		hive2_reading =
-			make_named(SYNTAX_STRING, token->start, token->hive2_text, NULL);
+			make_named(parser, SYNTAX_STRING, token->start, token->hive2_text, NULL);
 		hive2_reading->length = token->hive2_length;
 	}
 	syntax = take_literal(parser, SYNTAX_STRING, 0);
@@ -252,7 +262,8 @@ parse_string(Parser *parser)
 static Syntax *
 parse_case(Parser *parser)
 {
-	Syntax *syntax = make_named(SYNTAX_UNDECIDED, parser->token->start, "CASE", NULL);
+	Syntax *syntax =
+		make_named(parser, SYNTAX_UNDECIDED, parser->token->start, "CASE", NULL);
 	Syntax head = {0};
 	Syntax *last = &head;
 
@@ -294,7 +305,7 @@ parse_cast(Parser *parser)
 		end = parser->token->end;
 	}
 	advance(parser);
-	return make_named(SYNTAX_CAST, start,
+	return make_named(parser, SYNTAX_CAST, start,
 					  pnstrdup(parser->lexer.source + start, end - start), operand);
 }
 
@@ -321,8 +332,8 @@ parse_call(Parser *parser, const char *name, int offset)
 	require(parser, take(parser, ')'), "\")\"");
 
 	if (args != NULL && strcmp(name, "struct") == 0)
-		return make_syntax(SYNTAX_ROW, offset, args);
-	return make_named(SYNTAX_CALL, offset, name, args);
+		return make_syntax(parser, SYNTAX_ROW, offset, args);
+	return make_named(parser, SYNTAX_CALL, offset, name, args);
 }
 
 /* After the word INTERVAL: is it "interval -1 day" rather than a column minus 1? */
@@ -350,7 +361,7 @@ parse_interval(Parser *parser, int offset)
 		while (is_among(parser->token, interval_words))
 			advance(parser);
 	} while (parser->token->kind == TOKEN_NUMBER);
-	return make_named(SYNTAX_UNDECIDED, offset, "an interval", NULL);
+	return make_named(parser, SYNTAX_UNDECIDED, offset, "an interval", NULL);
 }
 
 /* A column, a call, or a literal that starts with a word. */
@@ -359,7 +370,8 @@ parse_name(Parser *parser)
 {
 	const Token *token = parser->token;
 	Token first = *token;
-	Syntax *syntax = make_named(SYNTAX_COLUMN, first.start, take_name(parser), NULL);
+	Syntax *syntax =
+		make_named(parser, SYNTAX_COLUMN, first.start, take_name(parser), NULL);
 
 	if (token->kind == TOKEN_STRING && token_is_word(&first, "date"))
 		return take_literal(parser, SYNTAX_TIME, HIVE_DATE);
@@ -372,7 +384,8 @@ parse_name(Parser *parser)
 
 	while (take(parser, '.'))
 	{
-		Syntax *qualifier = make_named(SYNTAX_COLUMN, first.start, syntax->text, NULL);
+		Syntax *qualifier =
+			make_named(parser, SYNTAX_COLUMN, first.start, syntax->text, NULL);
 
 		require(parser, token->kind >= TOKEN_AND, "a name");
 		qualifier->next = syntax->args;
@@ -424,7 +437,8 @@ parse_primary(Parser *parser)
 			return parse_name(parser);
 		case '(':
 			list = parse_bracketed(parser);
-			return list->next == NULL ? list : make_syntax(SYNTAX_ROW, offset, list);
+			return list->next == NULL ? list
+									  : make_syntax(parser, SYNTAX_ROW, offset, list);
 		default:
 			syntax_error(parser, "Expected a column, a value or \"(\".");
 	}
@@ -442,13 +456,14 @@ parse_selectors(Parser *parser, Syntax *syntax)
 		{
 			syntax->next = parse_nested(parser);
 			require(parser, take(parser, ']'), "\"]\"");
-			syntax = make_named(SYNTAX_UNDECIDED, offset, "a subscript", syntax);
+			syntax =
+				make_named(parser, SYNTAX_UNDECIDED, offset, "a subscript", syntax);
 		}
 		else if (syntax->kind > SYNTAX_COLUMN && peek(parser).kind >= TOKEN_AND)
 		{
 			advance(parser);
 			advance(parser);
-			syntax = make_named(SYNTAX_UNDECIDED, offset, "a field", syntax);
+			syntax = make_named(parser, SYNTAX_UNDECIDED, offset, "a field", syntax);
 		}
 		else
 			syntax_error(parser, "Quote a name with backquotes, as in `t`.`col`.");
@@ -475,9 +490,9 @@ parse_prefixed(Parser *parser)
 	if (parser->token->kind != '(')
 		descend(parser);
 	if (kind == TOKEN_NOT)
-		return make_syntax(SYNTAX_NOT, offset,
+		return make_syntax(parser, SYNTAX_NOT, offset,
 						   parse_expression(parser, PRECEDENCE_NOT));
-	return make_named(SYNTAX_CALL, offset, name,
+	return make_named(parser, SYNTAX_CALL, offset, name,
 					  parse_expression(parser, PRECEDENCE_UNARY));
 }
 
@@ -536,15 +551,15 @@ parse_junction(Parser *parser, Syntax *first, Precedence precedence)
 
 	for (Syntax *last = first; take(parser, kind); last = last->next)
 		last->next = parse_expression(parser, precedence + 1);
-	return make_syntax(kind == TOKEN_AND ? SYNTAX_AND : SYNTAX_OR, first->offset,
-					   first);
+	return make_syntax(parser, kind == TOKEN_AND ? SYNTAX_AND : SYNTAX_OR,
+					   first->offset, first);
 }
 
 static Syntax *
 parse_comparand(Parser *parser, Syntax *left, int offset, Comparison comparison,
 				Precedence precedence)
 {
-	Syntax *syntax = make_syntax(SYNTAX_COMPARE, offset, left);
+	Syntax *syntax = make_syntax(parser, SYNTAX_COMPARE, offset, left);
 
 	syntax->detail = comparison;
 	left->next = parse_expression(parser, precedence + 1);
@@ -564,24 +579,25 @@ parse_is(Parser *parser, Syntax *operand, bool unbracketed)
 	if (take_word(parser, "distinct"))
 	{
 		require(parser, take_word(parser, "from"), "FROM");
-		return negate_if(!negated, parse_comparand(parser, operand, offset,
-												   COMPARE_EQUAL | COMPARE_NULL_SAFE,
-												   PRECEDENCE_EQUALITY));
+		return negate_if(parser, !negated,
+						 parse_comparand(parser, operand, offset,
+										 COMPARE_EQUAL | COMPARE_NULL_SAFE,
+										 PRECEDENCE_EQUALITY));
 	}
 	if (take(parser, TOKEN_NULL) || take_word(parser, "unknown"))
 	{
-		syntax = make_syntax(SYNTAX_IS_NULL, offset, operand);
+		syntax = make_syntax(parser, SYNTAX_IS_NULL, offset, operand);
 		syntax->detail = negated ? IS_NULL_NEGATED : 0;
 		if (unbracketed && operand->kind == SYNTAX_COMPARE)
 			syntax->detail |= IS_NULL_AFTER_COMPARE;
 		return syntax;
 	}
 
-	syntax = make_syntax(SYNTAX_IS_TRUE, offset, operand);
+	syntax = make_syntax(parser, SYNTAX_IS_TRUE, offset, operand);
 	syntax->detail = parser->token->kind == TOKEN_TRUE;
 	require(parser, take(parser, TOKEN_TRUE) || take(parser, TOKEN_FALSE),
 			"NULL, TRUE, FALSE or DISTINCT FROM");
-	return negate_if(negated, syntax);
+	return negate_if(parser, negated, syntax);
 }
 
 /* What follows the word LIKE. */
@@ -589,7 +605,7 @@ static Syntax *
 parse_like(Parser *parser, Syntax *operand, int offset)
 {
 	static const char *const quantifiers[] = {"all", "any", "some", NULL};
-	Syntax *syntax = make_syntax(SYNTAX_LIKE, offset, operand);
+	Syntax *syntax = make_syntax(parser, SYNTAX_LIKE, offset, operand);
 
 	if (is_among(parser->token, quantifiers) && peek(parser).kind == '(')
 	{
@@ -603,7 +619,7 @@ parse_like(Parser *parser, Syntax *operand, int offset)
 	if (!take_word(parser, "escape"))
 		return syntax;
 	require(parser, take(parser, TOKEN_STRING), "a string");
-	return make_named(SYNTAX_UNDECIDED, offset, "LIKE with ESCAPE", operand);
+	return make_named(parser, SYNTAX_UNDECIDED, offset, "LIKE with ESCAPE", operand);
 }
 
 static Syntax *
@@ -613,7 +629,7 @@ parse_binary(Parser *parser, Syntax *left, Precedence precedence)
 	const char *name = take_name(parser);
 
 	left->next = parse_expression(parser, precedence + 1);
-	return make_named(SYNTAX_CALL, offset, name, left);
+	return make_named(parser, SYNTAX_CALL, offset, name, left);
 }
 
 /* [NOT] IN, BETWEEN, LIKE or RLIKE. */
@@ -627,14 +643,14 @@ parse_negatable(Parser *parser, Syntax *operand)
 	if (take(parser, TOKEN_IN))
 	{
 		operand->next = parse_bracketed(parser);
-		syntax = make_syntax(SYNTAX_IN, offset, operand);
+		syntax = make_syntax(parser, SYNTAX_IN, offset, operand);
 	}
 	else if (take(parser, TOKEN_BETWEEN))
 	{
 		operand->next = parse_expression(parser, PRECEDENCE_ORDER + 1);
 		require(parser, take(parser, TOKEN_AND), "AND");
 		operand->next->next = parse_expression(parser, PRECEDENCE_ORDER + 1);
-		syntax = make_syntax(SYNTAX_BETWEEN, offset, operand);
+		syntax = make_syntax(parser, SYNTAX_BETWEEN, offset, operand);
 	}
 	else if (take(parser, TOKEN_LIKE))
 	{
@@ -652,7 +668,7 @@ parse_negatable(Parser *parser, Syntax *operand)
 				"IN, BETWEEN or LIKE");
 		syntax = parse_binary(parser, operand, PRECEDENCE_ORDER);
 	}
-	return negate_if(negated, syntax);
+	return negate_if(parser, negated, syntax);
 }
 
 /*

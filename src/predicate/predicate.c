@@ -34,13 +34,13 @@ make_inputs(Predicate *predicate, const PredicateScope *scope, int count)
 {
 	int nkeys = predicate->nkeys;
 
-	predicate->inputs = palloc0(count * sizeof(Expr));
+	predicate->inputs = palloc0(count * sizeof(HiveExpr));
 	predicate->values = palloc(count * sizeof(HiveValue));
 	predicate->projections = palloc0(count * sizeof(Ladder *));
 
 	for (int i = 0; i < count; i++)
 	{
-		Expr *input = &predicate->inputs[i];
+		HiveExpr *input = &predicate->inputs[i];
 
 		input->kind = EXPR_INPUT;
 		input->id = i;
@@ -116,6 +116,8 @@ bind_predicate(const ParsedPredicate *parsed, const PredicateScope *scope,
 			ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
 			errmsg("a table can have at most %d partition keys", MAX_PARTITION_KEYS));
 
+	binder.memory_limit = MemoryContextMemAllocated(CurrentMemoryContext, false) +
+						  (Size) MAX_BOUND_MEGABYTES * 1024 * 1024;
 	predicate->dialect = parsed->dialect;
 	predicate->is_filter = is_filter;
 	predicate->nkeys = nkeys;

@@ -12,10 +12,10 @@
 
 #include "predicate/tree.h"
 
-static Test *project(const Test *test, Expr *input);
+static Test *project(const Test *test, HiveExpr *input);
 
 static Test *
-project_switch(const Test *test, Expr *input)
+project_switch(const Test *test, HiveExpr *input)
 {
 	Junction any = junction_start(CONNECTIVE_OR);
 
@@ -27,9 +27,9 @@ project_switch(const Test *test, Expr *input)
 
 /* Returns a constant, or a ladder on the input. */
 static Test *
-project(const Test *test, Expr *input)
+project(const Test *test, HiveExpr *input)
 {
-	Junction junction = junction_start(test->connective);
+	Junction junction;
 
 	check_stack_depth();
 	if (test->operand == input)
@@ -48,6 +48,7 @@ project(const Test *test, Expr *input)
 	if (test->kind == TEST_MAP)
 		return test_map(project(test->children[0], input), test->map);
 
+	junction = junction_start(test->connective);
 	for (int i = 0; i < test->nchildren; i++)
 		junction_add(&junction, project(test->children[i], input));
 	return junction_finish(&junction);

@@ -21,111 +21,17 @@ static const NumberSuffix number_suffixes[] = {
 	{'b', HIVE_DECIMAL}, {'f', HIVE_FLOAT},	   {'d', HIVE_DOUBLE},
 };
 
-static Term
-make_expr(Binder *binder, const Expr *model)
-{
-	Expr *expr = palloc(sizeof(Expr));
-
-	*expr = *model;
-	expr->id = binder->next_id++;
-	expr->value = palloc(sizeof(HiveValue));
-	return (Term){.type = expr->type, .expr = expr};
-}
-
-Term
-term_from_test(Binder *binder, Test *test)
-{
-	Expr expr = {.kind = EXPR_TEST,
-				 .type = hive_type(HIVE_BOOLEAN),
-				 .inputs = test->inputs,
-				 .test = test};
-
-	if (test->kind != TEST_CONSTANT)
-		return make_expr(binder, &expr);
-	return term_constant(expr.type, outcomes_to_value(test->possible));
-}
-
-static void
-append_identity(StringInfo out, const Term *term)
-{
-	int32 head[] = {term->type.kind, term->type.length, term->type.scale,
-					term->expr != NULL ? term->expr->id
-									   : -1 - (int) term->constant.state};
-
-	appendBinaryStringInfo(out, (char *) head, sizeof(head));
-	if (term_is_constant(*term, VALUE_KNOWN))
-	{
-		HiveValue text = hive_is_text(term->type.kind)
-							 ? term->constant
-							 : hive_print(term->type, term->constant);
-
-		appendBinaryStringInfo(out, (char *) &text.length, sizeof(text.length));
-		appendBinaryStringInfo(out, text.text, text.length);
-	}
-}
-
-/* Equal calls become one Expr, so that the tests on them become one ladder. */
-static Term
-intern_call(Binder *binder, Expr *call)
-{
-	Term result = {.type = call->type};
-	StringInfoData key;
-	bool added;
-	int number;
-
-	initStringInfo(&key);
-	appendBinaryStringInfo(&key, (char *) &call->routine, sizeof(Routine));
-	appendBinaryStringInfo(&key, (char *) &call->type, sizeof(HiveType));
-	appendStringInfoChar(&key, (char) call->kind);
-	appendStringInfoChar(&key, (char) call->engine);
-	for (int i = 0; i < call->nargs; i++)
-	{
-		append_identity(&key, &call->args[i]);
-
-		/* concat(a, v) is not concat(a, w), though v and w are alike to us. */
-		if (term_is_constant(call->args[i], VALUE_UNKNOWN))
-			appendBinaryStringInfo(&key, (char *) &binder->next_id, sizeof(int));
-	}
-
-	if (binder->calls == NULL)
-		binder->calls = dict_create();
-	number = dict_add(binder->calls, key.data, key.len, &added);
-	pfree(key.data);
-
-	if (added)
-	{
-		Size size = call->nargs * sizeof(Term);
-
-		predicate_count_text(binder->predicate, key.len);
-		call->args = memcpy(palloc(size), call->args, size);
-		dict_set_payload(binder->calls, number, make_expr(binder, call).expr);
-	}
-	result.expr = dict_payload(binder->calls, number);
-	return result;
-}
-
-Term
-term_call(Binder *binder, Expr call)
-{
-	bool constant = true;
-
-	for (int i = 0; i < call.nargs; i++)
-	{
-		if (call.args[i].expr != NULL)
-		{
-			call.inputs = inputs_union(call.inputs, call.args[i].expr->inputs);
-			constant = false;
-		}
-	}
-	if (constant)
-		return term_constant(call.type, expr_evaluate_call(binder->predicate, &call));
-	return intern_call(binder, &call);
-}
-
 static HiveValue
-call_cast(const Expr *call, const HiveValue *args)
+call_cast(const HiveExpr *call, const HiveValue *args)
 {
 	return hive_cast(args[0], call->args[0].type, call->type, call->engine);
+}
+
+const Term *
+term_cast_source(Term term)
+{
+	return term.expr != NULL && term.expr->routine == call_cast ? term.expr->args
+																: NULL;
 }
 
 /* Is every value of the one type, as it is held, the same value of the other? */
@@ -147,11 +53,11 @@ is_widening(HiveType from, HiveType to)
 Term
 term_convert(Binder *binder, Term term, HiveType type)
 {
-	Expr cast = {.kind = EXPR_CALL,
-				 .type = type,
-				 .routine = call_cast,
-				 .nargs = 1,
-				 .args = &term};
+	HiveExpr cast = {.kind = EXPR_CALL,
+					 .type = type,
+					 .routine = call_cast,
+					 .nargs = 1,
+					 .args = &term};
 
 	if (term.type.kind == HIVE_OPAQUE || is_widening(term.type, type))
 	{
@@ -236,6 +142,15 @@ make_plain_number(HiveValue text)
 	return make_number(HIVE_DOUBLE, text);
 }
 
+/* The digits lie in the source after their sign, and seldom apart from it. */
+static HiveValue
+with_minus(HiveValue digits)
+{
+	if (digits.text[-1] == '-')
+		return hive_text(digits.text - 1, digits.length + 1);
+	return hive_string(psprintf("-%.*s", digits.length, digits.text));
+}
+
 static Term
 bind_number(Binder *binder, const Syntax *syntax)
 {
@@ -246,7 +161,7 @@ bind_number(Binder *binder, const Syntax *syntax)
 	while (text.text[text.length - 1] > '9')
 		text.length--;
 	if (syntax->detail)
-		text = hive_string(psprintf("-%.*s", text.length, text.text));
+		text = with_minus(text);
 	if (syntax->text[syntax->length - 1] <= '9')
 		return make_plain_number(text);
 
@@ -382,7 +297,7 @@ bind_column(Binder *binder, const Syntax *syntax)
 {
 	bool is_field = is_struct_field(binder, syntax);
 	int input = is_field ? -1 : find_input(binder, syntax->text);
-	Expr *expr;
+	HiveExpr *expr;
 
 	if (input < 0)
 		return bind_other_column(binder, syntax, is_field);
@@ -412,7 +327,8 @@ bind_cast(Binder *binder, const Syntax *syntax)
 	if (type.kind != HIVE_OPAQUE)
 		return term_convert(binder, operand, type);
 
-	if (!hive_type_exists(syntax->text))
+	/* Only an array, a map, a struct or a union has angle brackets. */
+	if (!hive_type_exists(syntax->text) && strchr(syntax->text, '<') == NULL)
 		binder_error(binder, ERRCODE_INVALID_PARAMETER_VALUE,
 					 psprintf("unknown type \"%s\"", chars_excerpt(syntax->text)),
 					 HIVE_TYPES_HINT);
@@ -442,8 +358,8 @@ Term
 bind_term(Binder *binder, const Syntax *syntax)
 {
 	check_stack_depth();
-	CHECK_FOR_INTERRUPTS();
 	binder->offset = syntax->offset;
+	binder_check_limits(binder);
 
 	switch (syntax->kind)
 	{

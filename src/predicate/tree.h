@@ -2,36 +2,37 @@
  * tree.h
  *	  A predicate after binding.  Private to this layer.
  *
- * There are two kinds of tree.  An Expr computes a value: it is an input or a
- * call, and equal ones are one object.  A Test gives outcomes: its leaves are
- * ladders over Exprs.  Even "a < b" and LIKE are ladders, over the result of a
- * call, so that the code which reasons about tests knows no operators.
+ * There are two kinds of tree.  A HiveExpr computes a value: it is an input or
+ * a call, and equal ones are one object.  A Test gives outcomes: its leaves are
+ * ladders over HiveExprs.  Even "a < b" and LIKE are ladders, over the result
+ * of a call, so that the code which reasons about tests knows no operators.
  */
 #ifndef SKEWPRUNE_TREE_H
 #define SKEWPRUNE_TREE_H
 
 #include "predicate/pruning.h"
 
-typedef struct Expr Expr;
+typedef struct HiveExpr HiveExpr;
 typedef struct Test Test;
 
+/* Packed for the sake of Test. */
 typedef struct InputSet
 {
 	KeySet keys;
 	uint32 columns;
-} InputSet;
+} __attribute__((packed, aligned(4))) InputSet;
 
 #define COLUMN_INPUT(column) ((uint32) 1 << (column))
 
-/* An Expr, or a constant.  An untyped NULL or unknown has the opaque type. */
+/* A HiveExpr, or a constant.  An untyped NULL or unknown has the opaque type. */
 typedef struct Term
 {
 	HiveType type;
-	Expr *expr; /* NULL for a constant */
+	HiveExpr *expr; /* NULL for a constant */
 	HiveValue constant;
 } Term;
 
-typedef HiveValue (*Routine)(const Expr *call, const HiveValue *args);
+typedef HiveValue (*Routine)(const HiveExpr *call, const HiveValue *args);
 
 typedef enum ExprKind
 {
@@ -41,7 +42,7 @@ typedef enum ExprKind
 	EXPR_TEST	   /* a condition used as a value */
 } ExprKind;
 
-struct Expr
+struct HiveExpr
 {
 	ExprKind kind;
 	int id;
@@ -49,6 +50,7 @@ struct Expr
 	InputSet inputs;
 	HiveValue *value;  /* the input, or the result of the latest evaluation */
 	uint64 evaluation; /* which one that was */
+	HiveValue result;  /* where value points, unless this is an input */
 
 	Routine routine;
 	HiveEngine engine;
@@ -68,24 +70,26 @@ typedef enum TestKind
 	TEST_JUNCTION
 } TestKind;
 
+/* A predicate may have millions, and palloc would double a size above 64. */
 struct Test
 {
-	TestKind kind;
+	TestKind kind : 8;
 	Outcomes possible; /* when nothing is known */
-	OutcomeMap map;
+	Outcomes outcomes; /* what the latest evaluation to come here found */
 	InputSet inputs;
+	uint64 evaluation; /* which one that was */
 
-	Expr *operand;
+	HiveExpr *operand;
 	Ladder ladder;
 
-	Connective connective;
-	int nchildren;
 	Test **children;
-
-	/* What the latest evaluation to come here found. */
-	uint64 evaluation;
-	Outcomes outcomes;
-	int chosen; /* the one child of a switch that counted, or -1 */
+	int nchildren;
+	union
+	{
+		Connective connective; /* of a junction */
+		OutcomeMap map;		   /* of a map */
+		int chosen;			   /* of a switch: the one child that counted, or -1 */
+	};
 };
 
 struct Predicate
@@ -97,7 +101,7 @@ struct Predicate
 
 	/* The keys come first, and then the skewed columns. */
 	int nkeys;
-	Expr *inputs;
+	HiveExpr *inputs;
 	HiveValue *values;
 	const Ladder **projections; /* each made on first use */
 
@@ -161,8 +165,15 @@ extern Test *junction_finish(Junction *junction);
 /* Raises an error once a binding or an evaluation has made too much text. */
 extern void predicate_count_text(Predicate *predicate, int length);
 
-extern HiveValue expr_evaluate_call(Predicate *predicate, const Expr *call);
+extern HiveValue expr_evaluate_call(Predicate *predicate, const HiveExpr *call);
 extern Outcomes test_evaluate(Predicate *predicate, Test *test);
+
+/*
+ * functions.c
+ */
+
+/* Is it coalesce() of a HiveExpr and a known constant? */
+extern bool call_only_replaces_null(const HiveExpr *call);
 
 /*
  * predicate.c
