@@ -1,12 +1,13 @@
-EXTENSION = skewprune
 SOURCE_DIR := $(dir $(firstword $(MAKEFILE_LIST)))
+sources = $(sort $(patsubst $(SOURCE_DIR)%,%,$(wildcard $(SOURCE_DIR)$(1))))
 
+EXTENSION = skewprune
 MODULE_big = skewprune
-OBJS = $(patsubst $(SOURCE_DIR)%.c,%.o,$(sort $(wildcard $(SOURCE_DIR)src/*/*.c)))
-DATA_built = sql/extension/skewprune--0.1.0.sql
+OBJS = $(patsubst %.c,%.o,$(call sources,src/*/*.c))
+DATA = $(call sources,sql/extension/*.sql)
 PG_CPPFLAGS = -I$(SOURCE_DIR)src
 
-REGRESS = $(basename $(notdir $(sort $(wildcard $(SOURCE_DIR)sql/*.sql))))
+REGRESS = $(basename $(notdir $(call sources,sql/*.sql)))
 REGRESS_OPTS = --load-extension=skewprune --encoding=UTF8 --no-locale
 
 # These goals do their own set-up, so they must work before PGXS is installed.
@@ -27,15 +28,12 @@ ifeq ($(PORTNAME),linux)
 SHLIB_LINK += -Wl,-Bsymbolic-functions
 endif
 
-$(OBJS): $(wildcard $(SOURCE_DIR)src/*/*.h)
+$(OBJS): $(call sources,src/*/*.h)
 
 # PGXS does not make these folders for a build outside the source tree.
 ifdef VPATH
-$(shell mkdir -p $(sort $(dir $(OBJS))) sql/extension)
+$(shell mkdir -p $(sort $(dir $(OBJS))))
 endif
-
-$(DATA_built): $(sort $(wildcard $(SOURCE_DIR)sql/extension/parts/*.sql))
-	cat $^ > $@
 endif
 
 $(TASKS):
