@@ -102,7 +102,7 @@ build() {
 	} | while IFS= read -r -d '' file; do
 		link=$directory/${file#"$ROOT"/}
 		[[ -d ${link%/*} ]] || mkdir -p "${link%/*}"
-		ln -s "$file" "$link"
+		ln -sf "$file" "$link"
 	done
 	make -s -C "$directory" -j "$(nproc)" PG_CONFIG="$PG_CONFIG" "$@" >&2
 }
