@@ -3,6 +3,7 @@ import datetime
 import decimal
 import functools
 import itertools
+import json
 import operator
 import random
 
@@ -150,3 +151,26 @@ def test_every_verdict_is_exact(db, seed):
         found = db.rows("SELECT cell, verdict FROM skew_cells" + call, *arguments)
         assert {tuple(cell): v for cell, v in found} == {
             cell: verdict(matches) for cell, matches in cells.items()}, arguments
+
+
+@pytest.mark.parametrize("domain", DOMAINS, ids=lambda domain: domain.name)
+def test_a_key_cuts_a_column_as_a_constant_does(db, domain):
+    rng = random.Random(domain.name)
+    for _ in range(60):
+        key = rng.choice([v for v in domain.constants if v != ""])
+        values = [[domain.spell(v)] for v in rng.sample(domain.constants, 2)]
+        path = db.value("SELECT route(make_skew_info('{c0}', %s), %s)", values, values[0])
+        storage = json.dumps({
+            "cols": [{"name": "c0", "type": domain.name}], "storedAsSubDirectories": True,
+            "skewedInfo": {
+                "skewedColNames": ["c0"], "skewedColValues": values,
+                "skewedColValueLocationMaps": [{"values": values[0], "location": f"/p/{path}"}]}})
+        op = rng.choice([*OPERATORS, "<=>"])
+        text = rng.choice([f"c0 {op} @", f"@ {op} c0", f"NOT c0 {op} @"]) + rng.choice(
+            ["", *(f" {word} ({condition(rng, [domain], 1)[0]})" for word in ("AND", "OR"))])
+        with_key, with_constant = (
+            db.rows("""SELECT * FROM prune_spec((SELECT partition_spec_agg(make_partition(
+                           make_partition_spec('d', 't', '/', '{k}', %s), %s, '/p', NULL, %s))), %s)
+                    """, [domain.name], [domain.spell(key)], storage, text.replace("@", operand))
+            for operand in ("k", domain.literal(key)))
+        assert with_key == with_constant, (key, values, text)

@@ -270,6 +270,30 @@ call_compare(const HiveExpr *call, const HiveValue *args)
 	return hive_integer((order > 0) - (order < 0));
 }
 
+const HiveValue *
+call_compared_key(const HiveExpr *call, int *column_side)
+{
+	const HiveExpr *column;
+	const HiveExpr *key;
+
+	if (call->routine != call_compare || !is_input(call->args[0]) ||
+		!is_input(call->args[1]))
+		return NULL;
+
+	*column_side = call->args[0].expr->inputs.keys != 0;
+	column = call->args[*column_side].expr;
+	key = call->args[!*column_side].expr;
+	if (column->inputs.columns == 0 || key->inputs.keys == 0 ||
+		key->value->state != VALUE_KNOWN)
+		return NULL;
+
+	/* Against such a text, Hive 2's order is not the one that makes the gaps. */
+	for (int i = 0; call->engine == ENGINE_HIVE2 && i < key->value->length; i++)
+		if ((unsigned char) key->value->text[i] >= 0xEE)
+			return NULL;
+	return key->value;
+}
+
 static Test *
 compare_expressions(Binder *binder, Comparison comparison, Term a, Term b)
 {

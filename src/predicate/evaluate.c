@@ -13,6 +13,7 @@
 #include "port/pg_bitutils.h"
 #include "utils/memutils.h"
 
+#include "base/array.h"
 #include "predicate/tree.h"
 
 /* A larger switch on an unknown input is not looked into. */
@@ -32,7 +33,6 @@ typedef struct CutList
 	const HiveExpr *column;
 	int nladders;
 	int count;
-	int capacity;
 	HiveValue *cuts;
 } CutList;
 
@@ -114,6 +114,24 @@ is_unknown(const Predicate *predicate, const HiveValue *value)
 		   (value->state == VALUE_SAMPLE && predicate->value_depth > 0);
 }
 
+/* For a ladder whose operand is unknown, perhaps only for being of a sample. */
+static Outcomes
+evaluate_open_ladder(const Predicate *predicate, const Test *test)
+{
+	const HiveExpr *call = test->operand;
+	int side;
+
+	if (call->kind != EXPR_INPUT && call_compared_key(call, &side) != NULL &&
+		!is_unknown(predicate, call->args[side].expr->value))
+	{
+		HiveValue args[] = {*call->args[0].expr->value, *call->args[1].expr->value};
+		HiveValue order = call->routine(call, args);
+
+		return ladder_lookup(&test->ladder, &order);
+	}
+	return test->possible;
+}
+
 static Outcomes
 evaluate_switch(Predicate *predicate, Test *test)
 {
@@ -168,8 +186,8 @@ test_evaluate(Predicate *predicate, Test *test)
 	{
 		const HiveValue *value = expr_evaluate(predicate, test->operand);
 
-		if (!is_unknown(predicate, value))
-			outcomes = ladder_lookup(&test->ladder, value);
+		outcomes = is_unknown(predicate, value) ? evaluate_open_ladder(predicate, test)
+												: ladder_lookup(&test->ladder, value);
 	}
 	else if (test->kind != TEST_CONSTANT)
 	{
@@ -270,20 +288,22 @@ predicate_open_column(Predicate *predicate)
 static void
 collect_cuts(Predicate *predicate, const Test *test, CutList *list)
 {
-	int first, end;
+	const HiveValue *key;
+	int first, end, side;
 
 	if (!is_open(predicate, test, list->column->inputs.columns, &first, &end))
 		return;
 
 	if (test->operand == list->column)
 	{
-		if (list->count + test->ladder.count > list->capacity)
-		{
-			list->capacity = list->count * 2 + test->ladder.count;
-			list->cuts = repalloc(list->cuts, list->capacity * sizeof(HiveValue));
-		}
 		for (int i = 0; i < test->ladder.count; i++)
-			list->cuts[list->count++] = test->ladder.steps[i].cut;
+			*array_push(list->cuts, list->count) = test->ladder.steps[i].cut;
+		list->nladders++;
+	}
+	else if (test->kind == TEST_LADDER &&
+			 (key = call_compared_key(test->operand, &side)) != NULL)
+	{
+		*array_push(list->cuts, list->count) = *key;
 		list->nladders++;
 	}
 	for (int i = first; i < end; i++)
@@ -300,9 +320,7 @@ compare_cuts(const void *a, const void *b, void *kind)
 int
 predicate_cuts(Predicate *predicate, int column, HiveValue **cuts)
 {
-	CutList list = {.column = &predicate->inputs[predicate->nkeys + column],
-					.capacity = 2,
-					.cuts = palloc(2 * sizeof(HiveValue))};
+	CutList list = {.column = &predicate->inputs[predicate->nkeys + column]};
 	HiveTypeKind kind = list.column->type.kind;
 
 	collect_cuts(predicate, predicate->root, &list);

@@ -64,7 +64,7 @@ extern Outcomes predicate_evaluate(Predicate *predicate);
 /*
  * These two look at what the latest evaluation left undecided.  The first
  * returns an unknown column that still matters, or -1.  The second returns, in
- * order, the constants against which that part tests a column.
+ * order, the constants and keys against which that part tests a column.
  */
 extern int predicate_open_column(Predicate *predicate);
 extern int predicate_cuts(Predicate *predicate, int column, HiveValue **cuts);

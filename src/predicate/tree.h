@@ -169,8 +169,15 @@ extern HiveValue expr_evaluate_call(Predicate *predicate, const HiveExpr *call);
 extern Outcomes test_evaluate(Predicate *predicate, Test *test);
 
 /*
- * functions.c
+ * compare.c, functions.c
  */
+
+/*
+ * If the call compares a skewed column with a known key, returns the key's
+ * value, which cuts the column as a constant would, and says which argument the
+ * column is.  Otherwise NULL.
+ */
+extern const HiveValue *call_compared_key(const HiveExpr *call, int *column_side);
 
 /* Is it coalesce() of a HiveExpr and a known constant? */
 extern bool call_only_replaces_null(const HiveExpr *call);

@@ -152,7 +152,8 @@ try_classes(Search *search, int column)
 
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);
-	pfree(cuts);
+	if (ncuts > 0)
+		pfree(cuts);
 	search->inputs[column] = HIVE_UNKNOWN;
 	if (result != SEARCH_FOUND)
 		search->cell[column] = OTHER_ELEMENT;
