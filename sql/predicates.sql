@@ -104,6 +104,7 @@ SELECT type, value, predicate, t.* FROM (VALUES
     ('string', 'a\b', $$c LIKE 'a\\\\b'$$), ('string', E'a\nb', $$c LIKE 'a_b'$$),
     ('string', 'abc', $$substr(c, -5) = ''$$), ('string', 'a', $$c || '\uD83D\uDE00' < c || '\uFFFD'$$),
     ('int', '0', 'c = 5 IS NULL'), ('int', '1', 'c NOT BETWEEN NULL AND 0'),
+    ('int', ' 1', 'c IS NULL'), ('int', '1 ', 'c = 1'), ('date', '2020-01-05x', 'c IS NULL'),
     ('string', NULL, 'c IS NULL'), ('string', NULL, $$c <> 'a'$$),
     ('string', NULL, $$c = '__HIVE_DEFAULT_PARTITION__'$$)
 ) v (type, value, predicate), pg_temp.try(type, value, predicate) t;

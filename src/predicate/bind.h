@@ -89,8 +89,8 @@ extern Term binder_mismatch(Binder *binder, const char *operation, const Term *a
 extern Term bind_term(Binder *binder, const Syntax *syntax);
 extern Term term_convert(Binder *binder, Term term, HiveType type);
 
-/* What the term is a cast of; NULL if it is no cast. */
-extern const Term *term_cast_source(Term term);
+/* What the term is a cast of; NULL unless it is a cast to that kind. */
+extern const Term *term_cast_source(Term term, HiveTypeKind kind);
 
 /*
  * expr.c

@@ -211,11 +211,10 @@ compare_with_constant(Binder *binder, Comparison comparison, Term operand,
 					  HiveValue constant)
 {
 	int64 length = operand.expr != NULL ? call_prefix_length(operand.expr) : 0;
-	const Term *source = term_cast_source(operand);
+	const Term *source = term_cast_source(operand, HIVE_STRING);
 
 	/* A boolean, an integer or a date has one spelling, so it can be tested itself. */
-	if (source != NULL && operand.expr->type.kind == HIVE_STRING &&
-		!is_ordering(comparison) &&
+	if (source != NULL && !is_ordering(comparison) &&
 		(source->type.kind <= HIVE_BIGINT || source->type.kind == HIVE_DATE))
 	{
 		HiveValue value = value_spelled(source->type, constant, ENGINE_HIVE4);
@@ -320,13 +319,12 @@ compare_expressions(Binder *binder, Comparison comparison, Term a, Term b)
 static Test *
 compare_as(Binder *binder, Comparison comparison, Term a, Term b, HiveType type)
 {
-	const Term *source = term_cast_source(a);
+	const Term *source = term_cast_source(a, type.kind);
 	HiveValue cut;
 	int order;
 
 	/* A cast that the comparison would make anyway only hides its operand. */
-	if (source != NULL && a.expr->type.kind == type.kind &&
-		(type.kind == HIVE_DOUBLE || type.kind == HIVE_TIMESTAMP))
+	if (source != NULL && (type.kind == HIVE_DOUBLE || type.kind == HIVE_TIMESTAMP))
 		a = *source;
 
 	b = term_convert(binder, b, type);

@@ -161,7 +161,19 @@ predicate_default_key(const Predicate *predicate, int key)
 	return HIVE_NULL;
 }
 
-/* Text that is too long for its type is cut by some engines and not by others. */
+/* Might Hive 4 have overlooked blanks, or a tail, that make it NULL in Hive 2? */
+static bool
+may_have_extras(HiveTypeKind kind, HiveValue text)
+{
+	if (hive_is_integer(kind))
+		return text.text[0] <= ' ' || text.text[text.length - 1] <= ' ';
+	return hive_is_time(kind);
+}
+
+/*
+ * The value is unknown where engines read the text differently.  One that is
+ * too long for its type is cut by some and not by others.
+ */
 HiveValue
 predicate_stored_input(HiveType type, HiveValue text)
 {
@@ -171,6 +183,9 @@ predicate_stored_input(HiveType type, HiveValue text)
 		return text;
 
 	value = hive_parse_stored(type, text);
+	if (value.state == VALUE_KNOWN && may_have_extras(type.kind, text) &&
+		hive_parse(type, text, ENGINE_HIVE2).state != VALUE_KNOWN)
+		return HIVE_UNKNOWN;
 	return hive_is_text(type.kind) && !hive_fits(type, value) ? HIVE_UNKNOWN : value;
 }
 

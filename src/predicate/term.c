@@ -28,10 +28,13 @@ call_cast(const HiveExpr *call, const HiveValue *args)
 }
 
 const Term *
-term_cast_source(Term term)
+term_cast_source(Term term, HiveTypeKind kind)
 {
-	return term.expr != NULL && term.expr->routine == call_cast ? term.expr->args
-																: NULL;
+	const HiveExpr *call = term.expr;
+
+	if (call == NULL || call->routine != call_cast || call->type.kind != kind)
+		return NULL;
+	return &call->args[0];
 }
 
 /* Is every value of the one type, as it is held, the same value of the other? */
