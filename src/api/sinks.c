@@ -7,6 +7,7 @@
 #include "api/args.h"
 #include "api/partition_row.h"
 #include "api/sinks.h"
+#include "base/compat.h"
 #include "spec/spec.h"
 
 typedef struct PartitionStream
@@ -16,6 +17,13 @@ typedef struct PartitionStream
 	ColumnSet wanted;
 	RowMaker *maker;
 } PartitionStream;
+
+typedef struct NameStream
+{
+	RowStream stream;
+	PartitionSource *source;
+	StringInfoData name; /* the latest, as a text value */
+} NameStream;
 
 typedef struct SplitStream
 {
@@ -65,24 +73,30 @@ partition_rows(PartitionSource *source, ColumnSet wanted)
 	return &rows->stream;
 }
 
+/* Allocating each name, and resetting its context, would be much of a row's cost. */
 static bool
 next_name_row(RowStream *stream, Datum *values, bool *nulls)
 {
-	PartitionSource *source = ((PartitionStream *) stream)->source;
-	const Partition *partition = source->next(source);
+	NameStream *rows = (NameStream *) stream;
+	const Partition *partition = rows->source->next(rows->source);
+	StringInfo name = &rows->name;
 
 	if (partition == NULL)
 		return false;
-	row_set_text(values, nulls, 0, partition->name);
+	name->len = VARHDRSZ;
+	appendStringInfoString(name, partition->name);
+	SET_VARSIZE(name->data, name->len);
+	values[0] = PointerGetDatum(name->data);
 	return true;
 }
 
 RowStream *
 partition_name_rows(PartitionSource *source)
 {
-	PartitionStream *rows = palloc(sizeof(PartitionStream));
+	NameStream *rows = palloc(sizeof(NameStream));
 
-	*rows = (PartitionStream){.stream = {next_name_row}, .source = source};
+	*rows = (NameStream){.stream = {next_name_row}, .source = source};
+	initStringInfo(&rows->name);
 	return &rows->stream;
 }
 

@@ -15,9 +15,14 @@ def run(bench):
     measure.agree("one day of a stored spec",
                   [(row[0], row[-1]) for row in db.rows(one_day, f"dt = '{day}'", spec)],
                   [(row[0], row[-1]) for row in listing.hives_rows(warehouse.hive)])
-    bench.targets.compare(f"Filter a stored spec of {bench.large:,} for one day",
-                          measure.query(db, one_day, f"dt = '{day}'", spec),
-                          f"Hive's filter at {bench.size:,}", hive, must=1000)
+    work = f"Filter a stored spec of {bench.large:,} for one day"
+    ours = measure.query(db, one_day, f"dt = '{day}'", spec)
+    bench.targets.compare(work, ours, f"Hive's filter at {bench.size:,}", hive, must=1000)
+
+    # What any query costs that sends these rows.
+    db.run(f"CREATE TABLE bench.answer AS {one_day}", f"dt = '{day}'", spec)
+    bench.targets.compare(work, ours, "a table of just those rows",
+                          measure.query(db, "SELECT * FROM bench.answer"))
 
     # unnest is at its best in a select list, on an array that is not compressed.
     db.run("CREATE TABLE bench.names (names text[])")
