@@ -68,7 +68,8 @@ need_server_without_cluster() {
 
 need_for_tests() {
 	need_postgres
-	need python3-pytest python3-psycopg2 mariadb-server postgresql-15-mysql-fdw
+	need python3-pytest python3-psycopg2 mariadb-server-core mariadb-client-core \
+		postgresql-15-mysql-fdw
 }
 
 # conda_environment NAME PACKAGE...: prints the path of a cached environment.
