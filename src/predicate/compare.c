@@ -330,7 +330,14 @@ compare_as(Binder *binder, Comparison comparison, Term a, Term b, HiveType type)
 	b = term_convert(binder, b, type);
 	if (term_is_constant(b, VALUE_KNOWN) && a.expr != NULL &&
 		narrow(a.type, b, &cut, &order))
+	{
+		/* Hive 4's cost-based planner makes "integer = fraction" NULL, not false. */
+		if (comparison == COMPARE_EQUAL && order != 0 && hive_is_integer(a.type.kind) &&
+			!binder->predicate->is_filter)
+			return test_ladder(a, (Ladder){.below = OUTCOME_FALSE | OUTCOME_NULL,
+										   .if_null = OUTCOME_NULL});
 		return test_cut(comparison, a, cut, order);
+	}
 
 	a = term_convert(binder, a, type);
 	if (b.expr != NULL)
