@@ -21,7 +21,10 @@ WHERE c ->> 'kind' = 'relocate';
 -- A prefix is literal, and is replaced only at the start.
 SELECT path, old, new, relocate_path(path, old, new)
 FROM (VALUES ('/a/b/a/b', '/a', '/x/'), ('/a/b/', '/a/b', '/x'), ('/A/b', '/a', '/x'), ('/a_/b', '/a%', '/x'),
-             ('/a', '/', 's3://b'), ('/a/b', '/a', '/'), ('/a', NULL, '/x')) v (path, old, new);
+             ('/a', '/', 's3://b'), ('/a/b', '/a', '/'), ('/a', NULL, '/x'),
+             ('s3n://b/t', 's3n://', 's3a://'), ('hdfs://nn/wh/t', 'hdfs://nn/wh', 'file:///'),
+             ('hdfs://nn/wh', 'hdfs://nn/wh', 'file:///'), ('file:/wh/t', 'file:///', 's3://b'),
+             ('file:///wh/t', 'file:///', 's3://b/')) v (path, old, new);
 SELECT relocate_path('/a', '', '/x');
 
 -- Every stored path moves: the root, locations, skew maps and the serde's path.

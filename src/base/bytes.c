@@ -47,20 +47,6 @@ bytes_read_big_endian(ByteReader *reader, int width)
 	return value;
 }
 
-/*
- * A varint that counts the items to come, each of which takes at least
- * min_item_size >= 1 bytes.  So a small input cannot claim a large allocation.
- */
-int
-bytes_read_count(ByteReader *reader, int min_item_size)
-{
-	uint64 count = bytes_read_varint(reader);
-
-	if (count > bytes_left(reader) / min_item_size || count > PG_INT32_MAX)
-		bytes_invalid(reader, "A count is larger than the data that follows it.");
-	return (int) count;
-}
-
 /* A varint below limit. */
 int
 bytes_read_index(ByteReader *reader, int limit)
