@@ -11,6 +11,7 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "utils/varlena.h"
 
 #include "base/chars.h"
 #include "metastore/name_filter.h"
@@ -345,6 +346,54 @@ name_filter_ranges(NameFilter *filter)
 			last->high = range->high;
 	}
 	return merged;
+}
+
+static bool
+sorts_before(const char *a, const char *b, Oid collation)
+{
+	return varstr_cmp(a, (int) strlen(a), b, (int) strlen(b), collation) < 0;
+}
+
+/*
+ * A language's collation scatters a range of values, but not the names that
+ * share a whole level and the next key.  It compares letters and digits from
+ * the left, and looks at case, accents and punctuation only to break ties.  So
+ * whatever follows "dt=1/country=", the name sorts after "dt=1", which has
+ * fewer letters, and before "dt=1/zzzz", provided that a letter of "country"
+ * already decides that.
+ *
+ * Where the letters stand depends on the language, so we ask the collation.
+ * The sample name ends in more z's than the bound, and so cannot come before it
+ * merely by being shorter, or by a tie-break.
+ */
+List *
+name_filter_collated_ranges(NameFilter *filter, Oid collation, NameRange **first_key)
+{
+	const char *const *keys = filter->table->key_names;
+	List *ranges = NIL;
+	KeyRanges bounds;
+	char *low;
+	char *high;
+	char *sample;
+
+	if (filter->table->nkeys < 2 || !is_plain(keys[1]) ||
+		!bound_key(filter, 0, MAX_VALUE_RANGES, &bounds) || bounds.count != 1 ||
+		bounds.or_default || !is_plain(bounds.ranges[0].low) ||
+		!chars_equal(bounds.ranges[0].low, bounds.ranges[0].high))
+		return NIL;
+
+	low = psprintf("%s=%s", keys[0], bounds.ranges[0].low);
+	high = psprintf("%s/zzzz", low);
+	sample = psprintf("%s/%s=zzzzzzzz", low, keys[1]);
+	*first_key = palloc(sizeof(NameRange));
+	**first_key = (NameRange){keys[0], psprintf("%szzzz", keys[0])};
+
+	if (sorts_before((*first_key)->low, low, collation) &&
+		sorts_before(low, psprintf("%s/%s=", low, keys[1]), collation) &&
+		sorts_before(sample, high, collation) &&
+		sorts_before(high, (*first_key)->high, collation))
+		add_range(&ranges, low, high);
+	return ranges;
 }
 
 /* An underscore matches any character, which merely lets more names through. */

@@ -29,7 +29,7 @@ extern NameVerdict name_filter_test(NameFilter *filter, const char *name, int le
 extern bool name_filter_spells(NameFilter *filter, const char *name,
 							   const char *const *values);
 
-/* The names from low up to but not including high, by bytes.  NULL is no end. */
+/* The names from low up to but not including high.  NULL is no end. */
 typedef struct NameRange
 {
 	const char *low;
@@ -43,11 +43,18 @@ extern NameRange *name_filter_first_key(const NameFilter *filter);
  * Each of these takes in every name that the filter selects, and every one
  * that lacks a key that it bounds, so that damage does not go unseen.
  *
- * The first gives ascending, disjoint NameRanges within that of the first key,
- * or NIL if it knows no bounds.  The second gives a condition in SQL that holds
+ * The first gives NameRanges by bytes, ascending and disjoint, within that of the first
+ * key, or NIL if it knows no bounds.  The second gives a condition in SQL that holds
  * under every collation for which LIKE works, or NULL.
  */
 extern List *name_filter_ranges(NameFilter *filter);
 extern char *name_filter_condition(NameFilter *filter, const char *column);
+
+/*
+ * name_filter_ranges() and, in *first_key, name_filter_first_key() for a
+ * collation that is not bytewise, and in its order.
+ */
+extern List *name_filter_collated_ranges(NameFilter *filter, Oid collation,
+										 NameRange **first_key);
 
 #endif /* SKEWPRUNE_NAME_FILTER_H */

@@ -7,7 +7,7 @@
  *
  * WALK follows Hive's unique index from the last name seen.  Names are distinct
  * under the index's collation, whatever that is, so none is lost or repeated.
- * Where the collation is bytewise, it visits only the filter's ranges.
+ * It visits only the filter's ranges, where those are known for that collation.
  *
  * SWEEP is a short cut for a walk.  It reads all of the table's rows in no order
  * and sorts those selected, giving up if there are too many.  That is quicker
@@ -164,11 +164,15 @@ add_stray_ranges(List *ranges, const NameRange *sound)
 static void
 choose_ranges(Roster *roster)
 {
-	NameRange *sound = name_filter_first_key(roster->names);
-	List *ranges = sound != NULL ? name_filter_ranges(roster->names) : NIL;
+	NameRange *sound = NULL;
+	List *ranges = NIL;
 
-	if (sound != NULL && roster->crowded && !roster->filtered)
-		ranges = list_make1(sound);
+	if (!is_bytewise(roster->collation))
+		ranges = name_filter_collated_ranges(roster->names, roster->collation, &sound);
+	else if ((sound = name_filter_first_key(roster->names)) != NULL)
+		ranges = roster->crowded && !roster->filtered
+					 ? list_make1(sound)
+					 : name_filter_ranges(roster->names);
 	if (ranges == NIL)
 		return;
 	if (roster->crowded)
@@ -201,7 +205,7 @@ choose_method(Roster *roster)
 	}
 	roster->method = ROSTER_WALK;
 	roster->quota = FIRST_WALK_ROWS;
-	if (is_bytewise(roster->collation))
+	if (OidIsValid(roster->collation))
 		choose_ranges(roster);
 	roster->may_sweep = roster->filtered && roster->ranges == NIL;
 }
