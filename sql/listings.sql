@@ -1,8 +1,8 @@
 SET search_path = public, skewprune;
 SET DateStyle = ISO;
 
--- Reads a listing in its format.  "auto", a line at a time, and a copy saved on
--- Windows must all give the same rows.
+-- Reads a listing in its format.  "auto", a line at a time, a copy saved on
+-- Windows and one from a web page must all give the same rows.
 CREATE FUNCTION pg_temp.read(listing text, format text, base text = NULL)
 RETURNS TABLE (path text, is_directory boolean, size bigint, modified timestamp)
 LANGUAGE plpgsql AS $$
@@ -14,6 +14,11 @@ BEGIN
                                              read_listing(line, 'auto', base) r), 'by line';
     ASSERT whole = ARRAY(SELECT r::text FROM read_listing(
         U&'\FEFF' || replace(listing, E'\n', E'\r\n \r\n') || E'\r', format, base) r), 'Windows';
+    ASSERT NOT EXISTS (
+        SELECT FROM string_to_table(listing, E'\n') line
+        WHERE NOT EXISTS (SELECT FROM read_listing(line, format) r WHERE r.path LIKE '% %')
+          AND ARRAY(SELECT r FROM read_listing(line, format) r) <>
+              ARRAY(SELECT r FROM read_listing(replace(line, ' ', U&'\00A0')) r)), 'web page';
     RETURN QUERY SELECT * FROM read_listing(listing, format, base);
 END $$;
 
@@ -148,3 +153,12 @@ FROM (VALUES
 SELECT path FROM read_listing(E'/wh/k=1/f\nhdfs://nn/wh/k=2/f', 'hdfs');
 SELECT path, size
 FROM read_listing(E'\x1b[32m2030-01-02 09:14:07\x1b[0m  5 wh/\x1b[01;31m\x1b[Kk=1\x1b[m\x1b[K/f');
+
+-- A path keeps its own no-break space, unless the line's other spaces became such.
+SELECT path = U&'/k=a\00A0b/f' AS kept
+FROM unnest(ARRAY[U&'/k=a\00A0b/f', U&'\00A0 /k=a\00A0b/f',
+                  U&'2030-01-02 09:14:07 5 /k=a\00A0b/f']) line, read_listing(line);
+SELECT pg_temp.problem(replace(line, ' ', U&'\00A0'), 'auto')
+FROM unnest(ARRAY['-rw-r--r--   3 etl etl  5 2030-01-02 09:14 /k=a b/f',
+                  '2030-01-02 09:14:07  5 k=a b/f',
+                  'ls: Permission denied: /k=a']) line;

@@ -32,6 +32,16 @@ extern bool chars_same_name(const char *a, const char *b);
 /* s, cut to a length that suits an error message. */
 extern const char *chars_excerpt(const char *s);
 
+/* White space, with the kinds that web pages and word processors put in. */
+static inline bool
+chars_is_blank(pg_wchar c)
+{
+	if (c < 0x80)
+		return c == ' ' || (c >= '\t' && c <= '\r');
+	return c == 0xA0 || (c >= 0x2000 && c <= 0x200B) || c == 0x2028 || c == 0x2029 ||
+		   c == 0x202F || c == 0x205F || c == 0x2060 || c == 0x3000 || c == 0xFEFF;
+}
+
 /* strcmp equality, in which NULL equals only NULL. */
 static inline bool
 chars_equal(const char *a, const char *b)

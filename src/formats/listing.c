@@ -10,6 +10,7 @@
  */
 #include "postgres.h"
 
+#include "common/string.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
@@ -196,6 +197,76 @@ parse_line(const Format *format, const char *text, Line *line)
 	return LINE_FOREIGN;
 }
 
+/* A copy of text with a plain space for each blank outside ASCII. */
+static char *
+with_plain_spaces(const char *text)
+{
+	const char *end = text + strlen(text);
+	StringInfoData plain;
+
+	initStringInfo(&plain);
+	while (text < end)
+	{
+		pg_wchar code;
+		int length = chars_decode(text, end, &code);
+
+		if (IS_HIGHBIT_SET(*text) && chars_is_blank(code))
+			appendStringInfoChar(&plain, ' ');
+		else
+			appendBinaryStringInfo(&plain, text, length);
+		text += length;
+	}
+	return plain.data;
+}
+
+/*
+ * A line that was copied from a web page may have no-break spaces between its
+ * columns.  It would pass for a bare path, and its partition for missing, so
+ * such a line is read again with plain spaces.
+ */
+static LineResult
+parse_pasted_line(const Format *format, const char *text, Line *line)
+{
+	LineResult result = parse_line(format, text, line);
+	bool is_bare_path = result == LINE_ENTRY && line->entry.path == text;
+	const char *plain;
+
+	if ((result == LINE_ENTRY && !is_bare_path) || pg_is_ascii(text))
+		return result;
+
+	plain = with_plain_spaces(text);
+	result = parse_line(format, plain, line);
+	if (result != LINE_ENTRY)
+		return result;
+	if (line->entry.path == plain)
+		line->entry.path = text;
+	else if (strchr(line->entry.path, ' ') != NULL &&
+			 strstr(text, line->entry.path) == NULL)
+	{
+		line->problem = "Its spaces were replaced by no-break spaces, so the path's "
+						"own spelling is unknown.";
+		return LINE_DAMAGED;
+	}
+	return LINE_ENTRY;
+}
+
+static const char *
+skip_blanks(const char *text)
+{
+	const char *end = text + strlen(text);
+
+	while (text < end)
+	{
+		pg_wchar code;
+		int length = chars_decode(text, end, &code);
+
+		if (!chars_is_blank(code))
+			break;
+		text += length;
+	}
+	return text;
+}
+
 static void __attribute__((noreturn))
 report_line(const Listing *listing, const char *text, const char *problem)
 {
@@ -272,11 +343,11 @@ read_line(Listing *listing, ListingEntry *entry)
 	/* Files that were joined end to end have a mark in the middle too. */
 	if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
 		text += strlen(BYTE_ORDER_MARK);
-	text += strspn(text, " \t");
+	text = skip_blanks(text);
 	if (*text == '\0' || strncmp(text, CODE_FENCE, strlen(CODE_FENCE)) == 0)
 		return false;
 
-	result = parse_line(listing->format, text, &line);
+	result = parse_pasted_line(listing->format, text, &line);
 	if (result == LINE_NO_FILE)
 		return false;
 	if (result != LINE_ENTRY)

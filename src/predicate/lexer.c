@@ -81,15 +81,6 @@ is_digit(char c)
 }
 
 static bool
-is_blank(pg_wchar c)
-{
-	if (c < 0x80)
-		return c == ' ' || (c >= '\t' && c <= '\r');
-	return c == 0xA0 || (c >= 0x2000 && c <= 0x200B) || c == 0x2028 || c == 0x2029 ||
-		   c == 0x202F || c == 0x205F || c == 0x2060 || c == 0x3000 || c == 0xFEFF;
-}
-
-static bool
 is_typographic_quote(pg_wchar c)
 {
 	return (c >= 0x2018 && c <= 0x201F) || c == 0x2032 || c == 0x2033 || c == 0x2039 ||
@@ -135,7 +126,7 @@ skip_blanks_and_comments(const Lexer *lexer, const char *p)
 {
 	for (;;)
 	{
-		p = skip_while(lexer, p, is_blank);
+		p = skip_while(lexer, p, chars_is_blank);
 		if (p[0] == '-' && p[1] == '-')
 			p += strcspn(p, "\r\n");
 		else if (p[0] == '/' && p[1] == '*')
