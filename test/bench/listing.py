@@ -7,7 +7,7 @@ from engines import ALL, Refused
 from measure import duration, ratio
 from warehouse import DATABASE, middle_day
 
-Times = collections.namedtuple("Times", "ours hive sql")
+Times = collections.namedtuple("Times", "ours sql hive", defaults=[None])
 
 SELECTED = """SELECT "PART_ID", "PART_NAME", "SD_ID" FROM "PARTITIONS"
               WHERE "TBL_ID" = %(id)s AND "PART_NAME" LIKE %(pattern)s
@@ -36,7 +36,7 @@ def hives_rows(hive):
             for values, *rest in hive.request("timed_specs")["rows"]]
 
 
-def time_call(hive, *call):
+def call_timer(hive, *call):
     def run():
         # After a change of collation, each of Hive's connections fails once.
         try:
@@ -46,39 +46,40 @@ def time_call(hive, *call):
                 raise
             return run()
 
-    return measure.median(run, budget=1, at_least=2)
+    return run
 
 
-def time_hive(warehouse, table, day=None, limit=ALL):
+def hive_timer(warehouse, table, day=None, limit=ALL):
     if day:
         call = ("get_part_specs_by_filter", DATABASE, table, f'dt = "{day}"', limit)
     else:
         call = ("get_partitions_pspec", DATABASE, table, limit)
-    return time_call(warehouse.hive, *call)
+    return call_timer(warehouse.hive, *call)
 
 
 def specs(warehouse, table, day=None, limit=None, with_hive=True):
-    """Times a listing as specs, after checking that everyone returns the same partitions."""
+    """Times a listing as specs, and checks that everyone returns the same partitions."""
     db = warehouse.db
     listing = "list_partition_specs(%s, %s, %s, %s)"
     arguments = (DATABASE, table, day and f"dt = '{day}'", limit)
     answers = [db.rows(f"SELECT {FIELDS} FROM {listing} s, partitions(s.spec) p", *arguments)]
-    ours = measure.query(db, f"SELECT partition_spec_send(spec) FROM {listing}", *arguments)
+    ours = measure.query_timer(db, f"SELECT partition_spec_send(spec) FROM {listing}", *arguments)
 
     with db.another() as tuned:
         tuned.run("SET work_mem = '256MB'; SET jit = off")
         bindings = {"id": warehouse.ids[table], "limit": limit,
                     "pattern": f"dt={day}/%" if day else "%"}
         joins = [tuned.connection.cursor().mogrify(join, bindings) for join in JOINS]
-        sql, join = min((measure.query(tuned, j, budget=0.5, at_least=1), j) for j in joins)
-        answers.append(tuned.rows(join))
+        answers += map(tuned.rows, joins)
+        timers = [ours, *(measure.query_timer(tuned, join) for join in joins)]
+        if with_hive:
+            timers.append(hive_timer(warehouse, table, day, limit or ALL))
+        seconds, one_join, other_join, *hive = measure.medians(*timers)
 
-    hive = None
     if with_hive:
-        hive = time_hive(warehouse, table, day, limit or ALL)
         answers.append(hives_rows(warehouse.hive))
     measure.agree(f"specs of {arguments}", *answers)
-    return Times(ours, hive, sql)
+    return Times(seconds, min(one_join, other_join), *hive)
 
 
 def names(warehouse, table):
@@ -86,9 +87,8 @@ def names(warehouse, table):
     ours = f"SELECT * FROM list_partition_names('{DATABASE}', '{table}')"
     scan = f"""SELECT "PART_NAME" FROM "PARTITIONS" WHERE "TBL_ID" = {warehouse.ids[table]}
                ORDER BY 1"""
-    times = Times(measure.query(db, ours),
-                  time_call(hive, "get_partition_names", DATABASE, table, ALL),
-                  measure.query(db, scan))
+    times = Times(*measure.medians(measure.query_timer(db, ours), measure.query_timer(db, scan),
+                                   call_timer(hive, "get_partition_names", DATABASE, table, ALL)))
     measure.agree(f"names of {table}", db.column(ours), hive.request("timed_result"),
                   db.column(scan))
     return times

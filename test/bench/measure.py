@@ -6,6 +6,8 @@ import threading
 import time
 
 MEGABYTE = 1 << 20
+ROUNDS = 5
+TURN_SECONDS = 0.2
 
 
 def progress(message):
@@ -18,13 +20,21 @@ def agree(what, *answers):
         sys.exit(f"The answers differ for {what}:\n" + "\n".join(repr(a)[:500] for a in answers))
 
 
-def median(run, budget=1.0, at_least=3):
-    """Calls run(), which returns seconds, once to warm up and then for so long and so often."""
-    run()
-    times = []
-    while len(times) < at_least or (sum(times) < budget and len(times) < 200):
-        times.append(run())
-    return statistics.median(times)
+def medians(*timers):
+    """The median of each timer, which is a function that returns seconds.
+
+    They take turns, since a shared machine's speed drifts by more than some ratios' margins.
+    """
+    samples = [[] for _ in timers]
+    for timer in timers:
+        timer()
+    for _ in range(ROUNDS):
+        for timer, times in zip(timers, samples):
+            end = time.perf_counter() + TURN_SECONDS
+            times.append(timer())
+            while time.perf_counter() < end:
+                times.append(timer())
+    return [statistics.median(times) for times in samples]
 
 
 def once(db, sql, *arguments):
@@ -36,8 +46,8 @@ def once(db, sql, *arguments):
         return time.perf_counter() - start
 
 
-def query(db, sql, *arguments, **repeats):
-    return median(lambda: once(db, sql, *arguments), **repeats)
+def query_timer(db, sql, *arguments):
+    return lambda: once(db, sql, *arguments)
 
 
 def private_memory(pid):

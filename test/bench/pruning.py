@@ -87,9 +87,9 @@ def time_ours(db, layout):
     calls = 100
     while calls < 50000 and measure.once(db, CALLS, calls, skew) < 0.1:
         calls = min(calls * 4, 50000)
-    seconds = measure.query(db, CALLS, calls, skew, budget=0.5) / calls
+    [seconds] = measure.medians(measure.query_timer(db, CALLS, calls, skew))
     db.run("DROP TABLE bench.predicates")
-    return seconds
+    return seconds / calls
 
 
 def run(bench):
@@ -124,8 +124,7 @@ def run_table(bench):
     measure.agree("the pruning of a table", [row[1] for row in db.rows(pruning)], db.column("""
         SELECT "LOCATION" FROM "SKEWED_COL_VALUE_LOC_MAP"
         WHERE "LOCATION" LIKE '%/shop=1/item=a' ORDER BY 1"""))
-    listing = measure.query(
-        db, "SELECT partition_spec_send(spec) FROM list_partition_specs(%s, %s)", DATABASE, table,
-        at_least=2)
-    bench.targets.compare(f"`prune_table`, {bench.size:,} list-bucketed partitions",
-                          measure.query(db, pruning, at_least=2), "listing them", listing, must=0.5)
+    listing = f"SELECT partition_spec_send(spec) FROM list_partition_specs('{DATABASE}', '{table}')"
+    ours, listed = measure.medians(*(measure.query_timer(db, sql) for sql in (pruning, listing)))
+    bench.targets.compare(f"`prune_table`, {bench.size:,} list-bucketed partitions", ours,
+                          "listing them", listed, must=0.5)

@@ -9,20 +9,21 @@ def run(bench):
     spec = warehouse.spec(bench.large)
     day = middle_day(bench.size)
 
-    hive = listing.time_hive(warehouse, warehouse.table("events", bench.size), day)
-    one_day = """SELECT p.name, p.location, p.parameters
-                 FROM bench.specs s, partitions(s.spec, %s) p WHERE s.name = %s"""
+    events = warehouse.table("events", bench.size)
+    one_day = f"""SELECT p.name, p.location, p.parameters
+                  FROM bench.specs s, partitions(s.spec, $$dt = '{day}'$$) p
+                  WHERE s.name = '{spec}'"""
+    # This table shows what any query costs that sends these rows.
+    db.run(f"CREATE TABLE bench.answer AS {one_day}")
+    ours, hive, plain = measure.medians(measure.query_timer(db, one_day),
+                                        listing.hive_timer(warehouse, events, day),
+                                        measure.query_timer(db, "SELECT * FROM bench.answer"))
     measure.agree("one day of a stored spec",
-                  [(row[0], row[-1]) for row in db.rows(one_day, f"dt = '{day}'", spec)],
+                  [(row[0], row[-1]) for row in db.rows(one_day)],
                   [(row[0], row[-1]) for row in listing.hives_rows(warehouse.hive)])
     work = f"Filter a stored spec of {bench.large:,} for one day"
-    ours = measure.query(db, one_day, f"dt = '{day}'", spec)
     bench.targets.compare(work, ours, f"Hive's filter at {bench.size:,}", hive, must=1000)
-
-    # What any query costs that sends these rows.
-    db.run(f"CREATE TABLE bench.answer AS {one_day}", f"dt = '{day}'", spec)
-    bench.targets.compare(work, ours, "a table of just those rows",
-                          measure.query(db, "SELECT * FROM bench.answer"))
+    bench.targets.compare(work, ours, "a table of just those rows", plain)
 
     # unnest is at its best in a select list, on an array that is not compressed.
     db.run("CREATE TABLE bench.names (names text[])")
@@ -34,6 +35,7 @@ def run(bench):
                "(SELECT unnest(names) AS n FROM bench.names) a"]
     measure.agree("names of a stored spec", *(
         db.value(f"SELECT md5(string_agg(n, ',')) FROM {source}") for source in sources))
-    ours, unnest = (measure.query(db, f"SELECT count(n) FROM {source}") for source in sources)
+    ours, unnest = measure.medians(
+        *(measure.query_timer(db, f"SELECT count(n) FROM {source}") for source in sources))
     bench.targets.compare(f"Stream {bench.large:,} names from a stored spec", ours,
                           "`unnest` of a text array", unnest, must=0.5, aim=1)
