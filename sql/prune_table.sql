@@ -94,5 +94,11 @@ FROM (VALUES
 SELECT predicate, pg_temp.pruned(pg_temp.spec(pg_temp.storage(NULL, NULL, NULL, NULL, NULL)), predicate)
 FROM unnest('{t.a = 1, s.a = 1, t.s.a = 1}'::text[]) predicate;
 
+-- The planner looks into a constant spec, and must know the columns that the call does.
+SELECT partition_spec_agg(make_partition(
+           make_partition_spec('d', 't', '/t', '{k}', NULL, '{"cols": [{"name": "1st", "type": "int"}]}'),
+           '{a}')) AS spec \gset
+SELECT directory, verdict FROM prune_spec(:'spec', '1st = 2');
+
 SET client_min_messages = warning;
 DROP SCHEMA pruned CASCADE;

@@ -74,8 +74,8 @@ estimate_prune_spec(Datum value, List *args)
 
 	if (!known_predicate(args, &predicate))
 		return spec_estimate_rows(spec, NULL) * UNKNOWN_SELECTIVITY;
-	return spec_estimate_rows(spec, table_pruner_filter(table_pruner_create(
-										spec_table(spec), predicate, false)));
+	return spec_estimate_rows(
+		spec, table_pruner_filter(table_pruner_for_spec(spec, predicate)));
 }
 
 /* The rows are batches of partitions, whose size is argument n. */

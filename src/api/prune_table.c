@@ -55,8 +55,8 @@ open_pruned_table(FunctionCallInfo fcinfo, ColumnSet wanted)
 {
 	Metastore *metastore;
 	MetastoreTable *table = arg_table(fcinfo, ARG_METASTORE, TABLE_WHOLE, &metastore);
-	TablePruner *pruner = table_pruner_create(
-		&table->info, arg_text_or_null(fcinfo, ARG_PREDICATE), true);
+	TablePruner *pruner =
+		table_pruner_create(&table->info, arg_text_or_null(fcinfo, ARG_PREDICATE));
 
 	metastore_check_names(metastore, table, table_pruner_filter(pruner));
 	if (table->info.nkeys == 0)

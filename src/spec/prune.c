@@ -78,9 +78,9 @@ make_pruner(const TableInfo *table, const char *text, bool check_columns,
 }
 
 TablePruner *
-table_pruner_create(const TableInfo *table, const char *text, bool check_columns)
+table_pruner_create(const TableInfo *table, const char *text)
 {
-	return make_pruner(table, text, check_columns, NULL);
+	return make_pruner(table, text, true, NULL);
 }
 
 TablePruner *

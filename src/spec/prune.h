@@ -11,13 +11,12 @@
 typedef struct TablePruner TablePruner;
 
 /*
- * Compiles text, which may be NULL or blank.  If check_columns, a column that
- * is neither a key nor in the table's descriptor is an error.
+ * Compiles text, which may be NULL or blank.  A column that is neither a key
+ * nor in the table's descriptor is an error.
  */
-extern TablePruner *table_pruner_create(const TableInfo *table, const char *text,
-										bool check_columns);
+extern TablePruner *table_pruner_create(const TableInfo *table, const char *text);
 
-/* The same for a spec, whose partitions may be all that knows of any columns. */
+/* A spec may know columns only from its partitions, so an unknown one is no error. */
 extern TablePruner *table_pruner_for_spec(Spec *spec, const char *text);
 
 /*
