@@ -87,3 +87,7 @@ def random_rows(rng, keys, count):
             rng.choice([None, None, 0, 5, 2**63 - 1, -2**63]),
             random_parameters(rng, created), random_storage(rng, location))
     return list(rows.values())
+
+
+def varint(number):
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)

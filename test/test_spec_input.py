@@ -6,13 +6,9 @@ import psycopg2
 import pytest
 
 import harness
-from spec_helpers import FIELDS, load, random_rows, receive, send
+from spec_helpers import FIELDS, load, random_rows, receive, send, varint
 
 SPEC = "SELECT partition_spec_agg(p::hive_partition) FROM plain p"
-
-
-def varint(number):
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
 
 
 def string(text):

@@ -7,6 +7,7 @@ import psycopg2.errors
 import pytest
 
 import harness
+from spec_helpers import varint
 
 PROTOCOLS = ["binary", "compact"]
 TABLES = {(t["dbName"], t["tableName"]): t for t in harness.jsonl("tables.jsonl")}
@@ -23,10 +24,6 @@ COMPACT = {BOOL: 1, I8: 3, I16: 4, I32: 5, I64: 6, DOUBLE: 7, STRING: 8, LIST: 9
 
 
 # A struct is {id: (type, value)}, a list (type, items), a map (type, type, pairs).
-
-def varint(n):
-    return bytes([n]) if n < 128 else bytes([n & 127 | 128]) + varint(n >> 7)
-
 
 def encode(value, protocol, kind=STRUCT):
     compact = protocol == "compact"

@@ -5,14 +5,14 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "funcapi.h"
 #include "miscadmin.h"
 #include "utils/builtins.h"
 #include "utils/timestamp.h"
 
 #include "api/args.h"
 #include "base/compat.h"
-
-#define EPOCH_OFFSET ((int64) (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * SECS_PER_DAY)
+#include "hive/partition.h"
 
 void
 arg_require(FunctionCallInfo fcinfo, int n, const char *name)
@@ -93,6 +93,16 @@ strings_to_array(const char *const *strings, int count)
 											  TEXTOID, -1, false, TYPALIGN_INT));
 }
 
+TupleDesc
+result_row_type(FunctionCallInfo fcinfo)
+{
+	TupleDesc type;
+
+	if (get_call_result_type(fcinfo, NULL, &type) != TYPEFUNC_COMPOSITE)
+		elog(ERROR, "return type must be a row type");
+	return BlessTupleDesc(type);
+}
+
 void
 row_set_text(Datum *values, bool *nulls, int column, const char *text)
 {
@@ -110,8 +120,7 @@ row_set_jsonb(Datum *values, bool *nulls, int column, const Jsonb *jsonb)
 void
 row_set_time(Datum *values, bool *nulls, int column, int64 epoch_seconds)
 {
-	if (epoch_seconds < MIN_TIMESTAMP / USECS_PER_SEC + EPOCH_OFFSET ||
-		epoch_seconds >= END_TIMESTAMP / USECS_PER_SEC + EPOCH_OFFSET)
+	if (!partition_time_is_valid(epoch_seconds))
 		ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
 				errmsg("time %lld is out of range", (long long) epoch_seconds),
 				errdetail("Hive's times are seconds since 1970."));

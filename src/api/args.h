@@ -7,6 +7,7 @@
 #ifndef SKEWPRUNE_ARGS_H
 #define SKEWPRUNE_ARGS_H
 
+#include "access/tupdesc.h"
 #include "fmgr.h"
 #include "utils/array.h"
 
@@ -27,6 +28,9 @@ extern Strings array_to_strings(ArrayType *array);
 
 /* A text array; a NULL string is a NULL element. */
 extern Datum strings_to_array(const char *const *strings, int count);
+
+/* The row type that the function returns, blessed. */
+extern TupleDesc result_row_type(FunctionCallInfo fcinfo);
 
 /* Set one column of a result row.  NULL, and a time of 0, are SQL NULL. */
 extern void row_set_text(Datum *values, bool *nulls, int column, const char *text);

@@ -68,10 +68,7 @@ classify_state(FunctionCallInfo fcinfo)
 		state = palloc0(sizeof(ClassifyState));
 		state->context = AllocSetContextCreate(CurrentMemoryContext, "template",
 											   ALLOCSET_SMALL_SIZES);
-		if (get_call_result_type(fcinfo, NULL, &state->result_type) !=
-			TYPEFUNC_COMPOSITE)
-			elog(ERROR, "return type must be a row type");
-		BlessTupleDesc(state->result_type);
+		state->result_type = result_row_type(fcinfo);
 		fcinfo->flinfo->fn_extra = state;
 	}
 	if (!is_same_argument(&state->template, PG_GETARG_DATUM(0)))

@@ -6,6 +6,7 @@
 
 #include "api/args.h"
 #include "api/metastore_arg.h"
+#include "api/sinks.h"
 #include "api/spec_migrate.h"
 #include "base/lazy.h"
 #include "metastore/file_format.h"
@@ -52,19 +53,6 @@ static const PartitionFields partition_report_fields[] = {
 	[6] = PARTITION_PARAMS,
 	[7] = PARTITION_PARAMS | PARTITION_TIMES,
 };
-
-static PartitionFields
-fields_for(ColumnSet wanted, const PartitionFields *needs, int ncolumns)
-{
-	PartitionFields fields = PARTITION_NAME_ONLY;
-
-	for (int i = 0; i < ncolumns; i++)
-	{
-		if (wanted & COLUMN_BIT(i))
-			fields |= needs[i];
-	}
-	return fields;
-}
 
 /* Arguments n and n + 1 are metastore and catalog_name. */
 static void
@@ -180,7 +168,7 @@ open_table_report(FunctionCallInfo fcinfo, ColumnSet wanted)
 	begin_walk(&rows->walk, fcinfo, 1, arg_text_or_null(fcinfo, 0), NULL,
 			   TABLE_SUMMARY);
 	rows->fields =
-		fields_for(wanted, table_report_fields, lengthof(table_report_fields));
+		fields_for_columns(wanted, table_report_fields, lengthof(table_report_fields));
 	rows->stream.next = next_table_report;
 	return &rows->stream;
 }
@@ -228,8 +216,8 @@ open_partition_report(FunctionCallInfo fcinfo, ColumnSet wanted)
 	Predicate *filter = predicate_compile_filter(arg_text_or_null(fcinfo, 2),
 												 DIALECT_HIVEQL, &table->info);
 
-	rows->fields =
-		fields_for(wanted, partition_report_fields, lengthof(partition_report_fields));
+	rows->fields = fields_for_columns(wanted, partition_report_fields,
+									  lengthof(partition_report_fields));
 	rows->source = metastore_scan_partitions(
 		metastore, table, filter, rows->fields | PARTITION_EVEN_IF_DAMAGED, -1);
 	rows->stream.next = next_partition_report;

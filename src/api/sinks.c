@@ -32,6 +32,17 @@ typedef struct SplitStream
 } SplitStream;
 
 PartitionFields
+fields_for_columns(ColumnSet wanted, const PartitionFields *needs, int ncolumns)
+{
+	PartitionFields fields = PARTITION_NAME_ONLY;
+
+	for (int column = 0; column < ncolumns; column++)
+		if (wanted & COLUMN_BIT(column))
+			fields |= needs[column];
+	return fields;
+}
+
+PartitionFields
 partition_row_fields(ColumnSet wanted)
 {
 	static const PartitionFields needs[PARTITION_COLUMNS] = {
@@ -43,12 +54,8 @@ partition_row_fields(ColumnSet wanted)
 		[COLUMN_PARAMETERS] = PARTITION_PARAMS,
 		[COLUMN_STORAGE] = PARTITION_STORAGE | PARTITION_LOCATION,
 	};
-	PartitionFields fields = PARTITION_NAME_ONLY;
 
-	for (int column = 0; column < PARTITION_COLUMNS; column++)
-		if (wanted & COLUMN_BIT(column))
-			fields |= needs[column];
-	return fields;
+	return fields_for_columns(wanted, needs, PARTITION_COLUMNS);
 }
 
 static bool

@@ -8,6 +8,10 @@
 #include "base/lazy.h"
 #include "spec/prune.h"
 
+/* The fields behind the wanted columns, given what each column needs. */
+extern PartitionFields fields_for_columns(ColumnSet wanted,
+										  const PartitionFields *needs, int ncolumns);
+
 /* hive_partition rows.  Open the source with partition_row_fields(wanted). */
 extern PartitionFields partition_row_fields(ColumnSet wanted);
 extern RowStream *partition_rows(PartitionSource *source, ColumnSet wanted);

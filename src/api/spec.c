@@ -48,16 +48,6 @@ skewprune_make_partition_spec(PG_FUNCTION_ARGS)
 	return spec_builder_finish(spec_builder_create(table), SPEC_SHARED_SD);
 }
 
-static TupleDesc
-result_type(FunctionCallInfo fcinfo)
-{
-	TupleDesc type;
-
-	if (get_call_result_type(fcinfo, NULL, &type) != TYPEFUNC_COMPOSITE)
-		elog(ERROR, "return type must be a row type");
-	return BlessTupleDesc(type);
-}
-
 static TemplateCache *
 template_cache(FunctionCallInfo fcinfo)
 {
@@ -66,7 +56,7 @@ template_cache(FunctionCallInfo fcinfo)
 		MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
 		TemplateCache *cache = palloc0(sizeof(TemplateCache));
 
-		cache->row_type = result_type(fcinfo);
+		cache->row_type = result_row_type(fcinfo);
 		partition_row_check_type(cache->row_type);
 		cache->context = AllocSetContextCreate(CurrentMemoryContext, "spec template",
 											   ALLOCSET_DEFAULT_SIZES);
@@ -156,7 +146,7 @@ skewprune_spec_info(PG_FUNCTION_ARGS)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
 
-		fcinfo->flinfo->fn_extra = result_type(fcinfo);
+		fcinfo->flinfo->fn_extra = result_row_type(fcinfo);
 		MemoryContextSwitchTo(caller);
 	}
 	row_set_text(values, nulls, 0, table->catalog_name);

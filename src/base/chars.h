@@ -42,6 +42,12 @@ chars_is_blank(pg_wchar c)
 		   c == 0x202F || c == 0x205F || c == 0x2060 || c == 0x3000 || c == 0xFEFF;
 }
 
+static inline char *
+chars_lower_or_null(const char *s)
+{
+	return s != NULL ? chars_lower(s) : NULL;
+}
+
 /* strcmp equality, in which NULL equals only NULL. */
 static inline bool
 chars_equal(const char *a, const char *b)

@@ -140,12 +140,6 @@ dict_add_hashed(Dict *dict, const char *key, int length, uint32 hash, bool *adde
 }
 
 int
-dict_find_hashed(const Dict *dict, const char *key, int length, uint32 hash)
-{
-	return find_slot(dict, key, length, hash)->number - 1;
-}
-
-int
 dict_add(Dict *dict, const char *key, int length, bool *added)
 {
 	return dict_add_hashed(dict, key, length,
@@ -155,8 +149,9 @@ dict_add(Dict *dict, const char *key, int length, bool *added)
 int
 dict_find(const Dict *dict, const char *key, int length)
 {
-	return dict_find_hashed(dict, key, length,
-							hash_bytes((const unsigned char *) key, length));
+	uint32 hash = hash_bytes((const unsigned char *) key, length);
+
+	return find_slot(dict, key, length, hash)->number - 1;
 }
 
 int

@@ -19,7 +19,6 @@ extern int dict_find(const Dict *dict, const char *key, int length);
 /* The same two for a caller that already knows hash_bytes() of the key. */
 extern int dict_add_hashed(Dict *dict, const char *key, int length, uint32 hash,
 						   bool *added);
-extern int dict_find_hashed(const Dict *dict, const char *key, int length, uint32 hash);
 
 extern int dict_count(const Dict *dict);
 

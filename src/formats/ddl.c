@@ -122,9 +122,8 @@ has_location(const Partition *partition)
 }
 
 static void
-find_concerns(DdlWriter *writer, const Partition *partition)
+find_concerns(DdlWriter *writer, const Partition *partition, const char *caveat)
 {
-	const char *caveat = hiveql_partition_caveat(writer->table, partition->values);
 	bool has_default = false;
 	bool has_dot = false;
 
@@ -221,15 +220,18 @@ next_statement(Export *export, Datum *value)
 	for (int n = 0;
 		 n < writer->batch_size && (partition = next_partition(writer)) != NULL; n++)
 	{
+		const char *caveat = hiveql_partition_caveat(writer->table, partition->values);
+
 		/* A clause that will fail stands alone, so as to take no other with it. */
-		bool is_alone = !hiveql_partition_converts(writer->table, partition->values);
+		bool is_alone = caveat != NULL &&
+						!hiveql_partition_converts(writer->table, partition->values);
 
 		if (is_alone && n > 0)
 		{
 			writer->held = partition;
 			break;
 		}
-		find_concerns(writer, partition);
+		find_concerns(writer, partition, caveat);
 		append_clause(writer, &statement, partition);
 		MemoryContextReset(writer->scratch);
 		if (is_alone)
@@ -257,7 +259,7 @@ ddl_export(Spec *spec, const char *action, int batch_size)
 
 	/* The grammar has no SET LOCATION for several partitions. */
 	writer->batch_size = writer->action == DDL_SET_LOCATION ? 1 : batch_size;
-	writer->implied = storage != NULL ? storage_for_new_partition(storage) : NULL;
+	writer->implied = storage_for_new_partition(storage);
 	writer->source = spec_scan(
 		spec, NULL, PARTITION_VALUES | PARTITION_LOCATION | PARTITION_STORAGE);
 	writer->scratch = AllocSetContextCreate(CurrentMemoryContext, "DDL clause",

@@ -35,7 +35,7 @@ discovery_create(Spec *template, const char *style)
 
 	discovery->context = CurrentMemoryContext;
 	discovery->layout = layout_make(spec_table(template), style);
-	discovery->storage = storage != NULL ? storage_for_new_partition(storage) : NULL;
+	discovery->storage = storage_for_new_partition(storage);
 	discovery->directories = dict_create();
 	return discovery;
 }

@@ -266,8 +266,7 @@ put_skew(GlueWriter *writer, const StorageFields *fields)
 static void
 put_storage(GlueWriter *writer, const Storage *storage, const char *location)
 {
-	StorageFields fields =
-		storage != NULL ? storage_resolve(storage, location) : storage_unset_fields();
+	StorageFields fields = storage_resolve(storage, location);
 
 	begin(writer, "StorageDescriptor", "{");
 	put_columns(writer, &fields);
@@ -364,8 +363,7 @@ glue_export(Spec *spec)
 	writer->export.next = next_request;
 	writer->table = spec_table(spec);
 	table_info_refuse_transactional(writer->table, "export");
-	if (writer->table->storage != NULL)
-		writer->fallback = storage_for_new_partition(writer->table->storage);
+	writer->fallback = storage_for_new_partition(writer->table->storage);
 	writer->source = spec_scan(spec, NULL, PARTITION_ALL);
 	writer->scratch = AllocSetContextCreate(CurrentMemoryContext, "Glue partition",
 											ALLOCSET_DEFAULT_SIZES);

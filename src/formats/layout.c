@@ -243,14 +243,7 @@ layout_append_directory(const Layout *layout, StringInfo out, const char *const 
 	const TableInfo *table = layout->table;
 
 	if (layout->style == LAYOUT_HIVE)
-	{
 		name_append(out, table->key_names, values, table->nkeys);
-		return;
-	}
-	for (int i = 0; i < table->nkeys; i++)
-	{
-		if (i > 0)
-			appendStringInfoChar(out, '/');
-		name_append_escaped(out, values[i]);
-	}
+	else
+		name_append_values(out, values, table->nkeys);
 }

@@ -16,6 +16,7 @@
 
 #include "base/chars.h"
 #include "formats/listing_line.h"
+#include "hive/path.h"
 
 /* Far beyond any file system's paths; it bounds the copies that we make. */
 #define MAX_LINE_LENGTH (1024 * 1024)
@@ -299,12 +300,6 @@ origin_length(const char *url)
 	return length;
 }
 
-static const char *
-below(const char *base, const char *relative)
-{
-	return psprintf("%s%s%s", base, base[strlen(base) - 1] == '/' ? "" : "/", relative);
-}
-
 /* Supplies from base what the line's path lacks. */
 static const char *
 complete_path(const Line *line, const char *base)
@@ -321,14 +316,14 @@ complete_path(const Line *line, const char *base)
 	if (base == NULL)
 		return path;
 	if (line->is_key)
-		return below(base, path);
+		return path_below(base, path);
 	if (line_scheme_length(path) > 0)
 		return path;
 	if (path[0] == '/')
 		return psprintf("%.*s%s", origin_length(base), base, path);
 	if (strcmp(path, ".") == 0)
-		return below(base, "");
-	return below(base, strncmp(path, "./", 2) == 0 ? path + 2 : path);
+		return path_below(base, "");
+	return path_below(base, strncmp(path, "./", 2) == 0 ? path + 2 : path);
 }
 
 /* Reads one line, and says whether it stands for a file or a directory. */
@@ -356,7 +351,7 @@ read_line(Listing *listing, ListingEntry *entry)
 	path = complete_path(&line, listing->base);
 	*entry = line.entry;
 	entry->is_directory |= path[strlen(path) - 1] == '/';
-	entry->path = entry->is_directory ? below(path, "") : path;
+	entry->path = entry->is_directory ? path_below(path, "") : path;
 	return true;
 }
 

@@ -364,8 +364,7 @@ thrift_decode_spec(const char *data, size_t length, ThriftProtocol protocol,
 	if (catalog_name == NULL)
 		catalog_name = find_list_catalog(&list);
 	decoder.table =
-		spec_make_table(catalog_name != NULL ? catalog_name : DEFAULT_CATALOG, db_name,
-						table_name, key_names, key_types);
+		spec_make_table(catalog_name, db_name, table_name, key_names, key_types);
 	decoder.table->root = root != NULL ? root : shared.sd.location;
 	decoder.builder = spec_builder_create(decoder.table);
 	decoder.scratch = AllocSetContextCreate(CurrentMemoryContext, "Thrift partition",

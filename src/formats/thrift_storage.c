@@ -227,8 +227,8 @@ write_strings(ThriftWriter *writer, Strings strings)
 		thrift_write_string(writer, strings.items[i]);
 }
 
-void
-thrift_write_strings_field(ThriftWriter *writer, ThriftTag tag, Strings strings)
+static void
+write_strings_field(ThriftWriter *writer, ThriftTag tag, Strings strings)
 {
 	if (strings.count == UNSET_COUNT)
 		return;
@@ -315,7 +315,7 @@ write_skew(ThriftWriter *sd, const StorageFields *fields)
 	ThriftWriter writer = thrift_begin_struct(sd);
 
 	thrift_write_field(sd, TAG_SD_SKEW);
-	thrift_write_strings_field(&writer, TAG_SKEW_COLUMNS, fields->skew_columns);
+	write_strings_field(&writer, TAG_SKEW_COLUMNS, fields->skew_columns);
 	begin_list_field(&writer, TAG_SKEW_VALUES, THRIFT_LIST, fields->nskew_values);
 	for (int i = 0; i < fields->nskew_values; i++)
 		write_strings(&writer, fields->skew_values[i]);
@@ -344,7 +344,7 @@ write_storage(ThriftWriter *sd, const StorageFields *fields, const char *locatio
 	thrift_write_integer_field(sd, TAG_SD_NUM_BUCKETS, fields->num_buckets);
 	if (fields->has_serde)
 		write_serde(sd, &fields->serde);
-	thrift_write_strings_field(sd, TAG_SD_BUCKET_COLUMNS, fields->bucket_columns);
+	write_strings_field(sd, TAG_SD_BUCKET_COLUMNS, fields->bucket_columns);
 	write_sort_columns(sd, fields);
 	thrift_write_params_field(sd, TAG_SD_PARAMS, fields->params);
 	if (fields->has_skew)

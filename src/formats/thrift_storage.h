@@ -21,8 +21,6 @@ extern Params thrift_read_params(ThriftReader *reader);
 extern ThriftStorage thrift_read_storage(ThriftReader *reader);
 
 /* What is unset is left out: for a descriptor, if storage and location are NULL. */
-extern void thrift_write_strings_field(ThriftWriter *writer, ThriftTag tag,
-									   Strings strings);
 extern void thrift_write_params_field(ThriftWriter *writer, ThriftTag tag,
 									  Params params);
 extern void thrift_write_storage_field(ThriftWriter *writer, ThriftTag tag,

@@ -25,6 +25,7 @@
 #include "base/chars.h"
 #include "formats/utf8.h"
 #include "formats/walk.h"
+#include "hive/path.h"
 
 typedef struct Walk
 {
@@ -73,13 +74,6 @@ find_top(const char *root, const char *mount)
 			errhint(
 				"Say where it is mounted with \"mount\", or pass a listing to directory_spec_agg()."));
 	return top;
-}
-
-static char *
-full_path(const Walk *walk, const char *relative)
-{
-	return psprintf("%s%s%s", walk->top,
-					walk->top[strlen(walk->top) - 1] == '/' ? "" : "/", relative);
 }
 
 static char *
@@ -170,7 +164,7 @@ visit_entry(Walk *walk, const Directory *parent, const char *raw_name,
 static List *
 read_directory(Walk *walk, const Directory *directory)
 {
-	const char *path = full_path(walk, directory->relative);
+	const char *path = path_below(walk->top, directory->relative);
 	DIR *stream = open_directory(directory, path);
 	List *children = NIL;
 	struct dirent *entry;
@@ -234,9 +228,9 @@ static Directory *
 step_down(const Walk *walk, const Directory *parent, const char *name,
 		  const char *subdirectory)
 {
-	DIR *stream = open_directory(parent, full_path(walk, parent->relative));
+	DIR *stream = open_directory(parent, path_below(walk->top, parent->relative));
 	const char *relative = psprintf("%s%s/", parent->relative, name);
-	const char *path = full_path(walk, relative);
+	const char *path = path_below(walk->top, relative);
 	struct stat status;
 
 	if (fstatat(dirfd(stream), utf8_from_server(name), &status, AT_SYMLINK_NOFOLLOW) !=

@@ -12,7 +12,7 @@
 #define ESCAPE_LENGTH 3 /* as in %2F */
 
 /* A space, "}", "+" and all beyond ASCII stay as they are. */
-bool
+static bool
 name_char_is_escaped(char c)
 {
 	switch (c)
@@ -139,6 +139,17 @@ name_append(StringInfo out, const char *const *keys, const char *const *values,
 			appendStringInfoCharMacro(out, '/');
 		name_append_escaped(out, keys[i]);
 		appendStringInfoCharMacro(out, '=');
+		name_append_escaped(out, values[i]);
+	}
+}
+
+void
+name_append_values(StringInfo out, const char *const *values, int count)
+{
+	for (int i = 0; i < count; i++)
+	{
+		if (i > 0)
+			appendStringInfoCharMacro(out, '/');
 		name_append_escaped(out, values[i]);
 	}
 }

@@ -22,7 +22,6 @@ typedef struct NameLevel
 	char *value;
 } NameLevel;
 
-extern bool name_char_is_escaped(char c);
 extern void name_append_escaped(StringInfo out, const char *text);
 extern void name_append_unescaped(StringInfo out, const char *text, int length);
 extern char *name_unescape(const char *text, int length);
@@ -31,6 +30,9 @@ extern char *name_unescape(const char *text, int length);
 extern void name_append(StringInfo out, const char *const *keys,
 						const char *const *values, int count);
 extern char *name_make(const char *const *keys, const char *const *values, int count);
+
+/* Appends v1/v2, as in a positional layout. */
+extern void name_append_values(StringInfo out, const char *const *values, int count);
 
 /* Splits a name into levels[MAX_PARTITION_KEYS]; returns -1 if it is none. */
 extern int name_parse(const char *name, NameLevel *levels);

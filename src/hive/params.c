@@ -75,16 +75,38 @@ params_sort(Params *params)
 	return NULL;
 }
 
+const KeyValue *
+params_find(Params params, const char *key)
+{
+	KeyValue wanted = {key, NULL};
+
+	if (params.count <= 0)
+		return NULL;
+	return bsearch(&wanted, params.items, params.count, sizeof(KeyValue),
+				   compare_params);
+}
+
 const char *
 params_get(Params params, const char *key)
 {
-	KeyValue wanted = {key, NULL};
-	const KeyValue *found = NULL;
+	const KeyValue *found = params_find(params, key);
 
-	if (params.count > 0)
-		found = bsearch(&wanted, params.items, params.count, sizeof(KeyValue),
-						compare_params);
 	return found != NULL ? found->value : NULL;
+}
+
+bool
+params_match(Params params, const char *key, const char *value)
+{
+	for (int i = 0; i < params.count; i++)
+	{
+		const KeyValue *param = &params.items[i];
+
+		if (chars_same_name(param->key, key) &&
+			(value == NULL ||
+			 (param->value != NULL && chars_same_name(param->value, value))))
+			return true;
+	}
+	return false;
 }
 
 /* An unset map equals an empty one. */

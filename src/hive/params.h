@@ -40,7 +40,14 @@ extern void strings_write_json(StringInfo out, Strings strings);
 
 /* Establishes the order.  Returns a key that stands twice, or NULL. */
 extern const char *params_sort(Params *params);
+
+/* Only the first tells a missing key from a NULL value. */
+extern const KeyValue *params_find(Params params, const char *key);
 extern const char *params_get(Params params, const char *key);
+
+/* Is there such a pair, in any letter case?  A NULL value matches any. */
+extern bool params_match(Params params, const char *key, const char *value);
+
 extern bool params_equal(Params a, Params b);
 extern Params params_copy(Params params);
 

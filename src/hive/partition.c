@@ -1,8 +1,10 @@
 /*
  * partition.c
- *	  What the partitions of one table have in common.
+ *	  Copying and checking tables and partitions.
  */
 #include "postgres.h"
+
+#include "datatype/timestamp.h"
 
 #include "base/chars.h"
 #include "hive/partition.h"
@@ -39,4 +41,39 @@ table_info_refuse_transactional(const TableInfo *table, const char *action)
 				   table_info_label(table)),
 			errdetail(
 				"Which of its files count depends on write ids that only Hive's transaction manager knows."));
+}
+
+Partition
+partition_copy(const Partition *partition, int nkeys, Dict *descriptors)
+{
+	const Storage *storage = partition->storage;
+	Partition copy = *partition;
+
+	copy.name = pstrdup(partition->name);
+	copy.values = strings_copy((Strings){nkeys, partition->values}).items;
+	copy.location = chars_copy(partition->location);
+	copy.params = params_copy(partition->params);
+	if (storage != NULL && descriptors != NULL)
+	{
+		bool added;
+		int number = dict_add_hashed(descriptors, storage->json, storage->json_length,
+									 storage->hash, &added);
+
+		if (added)
+			dict_set_payload(descriptors, number, storage_copy(storage));
+		copy.storage = dict_payload(descriptors, number);
+	}
+	else
+		copy.storage = storage_copy(storage);
+	return copy;
+}
+
+bool
+partition_time_is_valid(int64 seconds)
+{
+	const int64 epoch =
+		(int64) (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * SECS_PER_DAY;
+
+	return seconds >= MIN_TIMESTAMP / USECS_PER_SEC + epoch &&
+		   seconds < END_TIMESTAMP / USECS_PER_SEC + epoch;
 }

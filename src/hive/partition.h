@@ -8,6 +8,7 @@
 #ifndef SKEWPRUNE_PARTITION_H
 #define SKEWPRUNE_PARTITION_H
 
+#include "base/dict.h"
 #include "hive/names.h"
 #include "hive/storage.h"
 
@@ -72,5 +73,15 @@ extern char *table_info_label(const TableInfo *table);
 
 /* Raises an error if the table is transactional; action is like "export". */
 extern void table_info_refuse_transactional(const TableInfo *table, const char *action);
+
+/*
+ * For those who must hold a partition back.  Copies that are made with one
+ * dictionary of descriptors, which may be NULL, share those that are identical.
+ */
+extern Partition partition_copy(const Partition *partition, int nkeys,
+								Dict *descriptors);
+
+/* Can these seconds since 1970 be a timestamptz? */
+extern bool partition_time_is_valid(int64 seconds);
 
 #endif /* SKEWPRUNE_PARTITION_H */

@@ -30,6 +30,21 @@ path_after(const char *path, const char *prefix)
 	return path + length;
 }
 
+bool
+path_lies_under(const char *path, size_t path_length, const char *location)
+{
+	size_t length = strlen(location);
+
+	return path_length >= length && memcmp(path, location, length) == 0 &&
+		   (path_length == length || path[length] == '/');
+}
+
+char *
+path_below(const char *base, const char *relative)
+{
+	return psprintf("%s%s%s", base, base[strlen(base) - 1] == '/' ? "" : "/", relative);
+}
+
 char *
 path_join(const char *base, const char *relative)
 {

@@ -17,6 +17,15 @@ extern int path_trimmed_length(const char *path);
  */
 extern const char *path_after(const char *path, const char *prefix);
 
+/*
+ * The same test with a location that must be a prefix to the byte, closing
+ * slashes and all, so that joining undoes it.  path needs no terminator.
+ */
+extern bool path_lies_under(const char *path, size_t path_length, const char *location);
+
+/* base, which is not empty, a slash unless it ends in one, and relative as it is. */
+extern char *path_below(const char *base, const char *relative);
+
 /* base/relative with one slash between; just one if the other is NULL or "". */
 extern char *path_join(const char *base, const char *relative);
 

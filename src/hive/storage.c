@@ -70,24 +70,12 @@ set_serde_path(StorageFields *fields, const char *path)
 	fields->serde.params = params;
 }
 
-/*
- * Can a skew directory be held relative to location?  That must be a prefix to
- * the byte, so that joining undoes it.  A serde path must be the very same.
- */
-static bool
-lies_under(const char *path, size_t path_length, const char *location)
-{
-	size_t length = strlen(location);
-
-	return path_length >= length && memcmp(path, location, length) == 0 &&
-		   (path_length == length || path[length] == '/');
-}
-
+/* This is for skew directories.  A serde path must be the very same as location. */
 static bool
 can_be_relative(const SkewLocation *entry, const char *location)
 {
 	return !entry->is_relative && entry->path != NULL &&
-		   lies_under(entry->path, strlen(entry->path), location);
+		   path_lies_under(entry->path, strlen(entry->path), location);
 }
 
 static const char *
@@ -149,12 +137,12 @@ storage_find_location(Jsonb *public_form, const char *location)
 	{
 		const JsonSpan *path = lfirst(cell);
 
-		if (lies_under(path->start, path->length, location))
+		if (path_lies_under(path->start, path->length, location))
 			offsets = lappend_int(offsets, (int) (path->start - start));
 	}
 	serde = storage_jsonb_serde_path(public_form);
 	if (serde.length == (int) strlen(location) &&
-		lies_under(serde.start, serde.length, location))
+		path_lies_under(serde.start, serde.length, location))
 		offsets = lappend_int(offsets, (int) (serde.start - start));
 	return offsets;
 }
@@ -162,10 +150,10 @@ storage_find_location(Jsonb *public_form, const char *location)
 StorageFields
 storage_resolve(const Storage *storage, const char *location)
 {
-	StorageFields fields = storage->fields;
+	StorageFields fields = storage != NULL ? storage->fields : storage_unset_fields();
 	SkewLocation *map;
 
-	if (!storage->is_relative)
+	if (storage == NULL || !storage->is_relative)
 		return fields;
 
 	map = unshare_skew_map(&fields);

@@ -111,7 +111,7 @@ extern Storage *storage_from_jsonb(Jsonb *public_form, const char *location);
 extern Storage *storage_from_shared_json(const char *json, int length);
 extern Storage *storage_copy(const Storage *storage);
 
-/* The public form, and the fields with every path in full. */
+/* The public form, and the fields with every path in full.  storage may be NULL. */
 extern Jsonb *storage_to_jsonb(const Storage *storage, const char *location);
 extern StorageFields storage_resolve(const Storage *storage, const char *location);
 

@@ -339,17 +339,6 @@ read_member(JsonReader *reader, Member member, bool shared_form, StorageFields *
 	}
 }
 
-static bool
-has_path_param(Params params)
-{
-	for (int i = 0; i < params.count; i++)
-	{
-		if (strcmp(params.items[i].key, SERDE_PATH_PARAM) == 0)
-			return true;
-	}
-	return false;
-}
-
 void
 storage_read_json(const char *json, int length, bool shared_form, StorageFields *fields,
 				  StorageShape *shape)
@@ -366,8 +355,9 @@ storage_read_json(const char *json, int length, bool shared_form, StorageFields 
 	while ((member = next_member(&reader, SD_COLS, last, &shape->members)) != NO_MEMBER)
 		read_member(&reader, member, shared_form, fields, shape);
 
-	if (fields->path_is_location && (fields->serde.params.count == UNSET_COUNT ||
-									 has_path_param(fields->serde.params)))
+	if (fields->path_is_location &&
+		(fields->serde.params.count == UNSET_COUNT ||
+		 params_find(fields->serde.params, SERDE_PATH_PARAM) != NULL))
 		json_invalid(&reader,
 					 "\"pathIsLocation\" needs serde parameters that lack \"path\".");
 	json_reader_finish(&reader);

@@ -275,26 +275,10 @@ read_chunk(Adder *adder, int limit)
 	do
 	{
 		const Partition *partition = adder->source->next(adder->source);
-		Partition *copy = &chunk.partitions[chunk.count++];
 
 		if (partition == NULL)
 			elog(ERROR, "spec has fewer partitions than it claims");
-		*copy = *partition;
-		copy->name = pstrdup(partition->name);
-		copy->values = strings_copy((Strings){nkeys, partition->values}).items;
-		copy->location = chars_copy(partition->location);
-		copy->params = params_copy(partition->params);
-		if (partition->storage != NULL)
-		{
-			const Storage *storage = partition->storage;
-			bool is_new;
-			int number = dict_add_hashed(descriptors, storage->json,
-										 storage->json_length, storage->hash, &is_new);
-
-			if (is_new)
-				dict_set_payload(descriptors, number, storage_copy(storage));
-			copy->storage = dict_payload(descriptors, number);
-		}
+		chunk.partitions[chunk.count++] = partition_copy(partition, nkeys, descriptors);
 	} while (chunk.count < limit &&
 			 MemoryContextMemAllocated(CurrentMemoryContext, true) < CHUNK_BYTES);
 
@@ -511,7 +495,6 @@ add_partition_rows(const Adder *adder, Inserter *inserter, const Partition *part
 {
 	int64 id = inserter_new_id(inserter, ID_PARTITION);
 	int64 created = partition->create_time != 0 ? partition->create_time : adder->now;
-	bool has_ddl_time = false;
 
 	inserter_add(inserter, ROW_PARTITIONS, {id}, {adder->table_id}, {sd_id},
 				 {.text = partition->name}, {created}, {partition->last_access_time},
@@ -524,10 +507,7 @@ add_partition_rows(const Adder *adder, Inserter *inserter, const Partition *part
 					 {.text = value != NULL ? value : HIVE_DEFAULT_PARTITION}, {i});
 	}
 	inserter_add_params(inserter, ROW_PARTITION_PARAMS, id, partition->params);
-	for (int i = 0; i < partition->params.count; i++)
-		has_ddl_time |=
-			strcmp(partition->params.items[i].key, LAST_DDL_TIME_PARAM) == 0;
-	if (!has_ddl_time)
+	if (params_find(partition->params, LAST_DDL_TIME_PARAM) == NULL)
 		inserter_add(inserter, ROW_PARTITION_PARAMS, {id},
 					 {.text = LAST_DDL_TIME_PARAM},
 					 {.text = psprintf(INT64_FORMAT, created)});

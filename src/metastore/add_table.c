@@ -64,13 +64,12 @@ table_storage(Spec *template)
 {
 	const TableInfo *info = spec_table(template);
 	const Storage *storage = spec_template_storage(template);
-	StorageFields fields = storage_unset_fields();
+	StorageFields fields;
 
 	/* A partition's skew directories are not the table's. */
-	if (storage != NULL && info->storage == NULL)
+	if (info->storage == NULL)
 		storage = storage_for_new_partition(storage);
-	if (storage != NULL)
-		fields = storage_resolve(storage, info->root);
+	fields = storage_resolve(storage, info->root);
 	file_format_complete(&fields, NULL);
 
 	for (int i = 0; i < info->nkeys; i++)
@@ -90,17 +89,15 @@ static Params
 table_params(Params given, int64 now)
 {
 	Params params = {0, palloc(sizeof(KeyValue) * (Max(given.count, 0) + 2))};
-	bool has_ddl_time = false;
 
 	for (int i = 0; i < given.count; i++)
 	{
-		has_ddl_time |= strcmp(given.items[i].key, LAST_DDL_TIME_PARAM) == 0;
 		if (!chars_same_name(given.items[i].key, "EXTERNAL") &&
 			!chars_same_name(given.items[i].key, "external.table.purge"))
 			params.items[params.count++] = given.items[i];
 	}
 	params.items[params.count++] = (KeyValue){"EXTERNAL", "TRUE"};
-	if (!has_ddl_time)
+	if (params_find(given, LAST_DDL_TIME_PARAM) == NULL)
 		params.items[params.count++] =
 			(KeyValue){LAST_DDL_TIME_PARAM, psprintf(INT64_FORMAT, now)};
 	params_sort(&params);

@@ -48,7 +48,6 @@ static void check_values(Checker *checker, const Partition *partition);
 static List *findings_for(Checker *checker, const Partition *partition);
 static void check_location_rivals(Checker *checker, const Partition *partition);
 static void check_value_rivals(Checker *checker, const Partition *partition);
-static const char *respell(const Checker *checker, int key, const char *value);
 static void add_findings(Checker *checker, const char *partition_name, List *findings);
 static void add_problem(Checker *checker, const char *partition_name, const char *code,
 						const char *detail);
@@ -213,7 +212,7 @@ check_values(Checker *checker, const Partition *partition)
 
 		if (value == NULL || kind == HIVE_STRING)
 			continue;
-		spelling = respell(checker, i, value);
+		spelling = hive_type_respell(checker->key_types[i], value);
 		if (spelling != NULL)
 			census_add(checker->census,
 					   census_fingerprint(i, spelling, (int) strlen(spelling)),
@@ -300,7 +299,7 @@ check_value_rivals(Checker *checker, const Partition *partition)
 
 		if (value == NULL || checker->key_types[i].kind == HIVE_STRING)
 			continue;
-		spelling = respell(checker, i, value);
+		spelling = hive_type_respell(checker->key_types[i], value);
 		if (spelling != NULL &&
 			census_variants(checker->census,
 							census_fingerprint(i, spelling, (int) strlen(spelling))) >
@@ -314,15 +313,6 @@ check_value_rivals(Checker *checker, const Partition *partition)
 			break;
 		}
 	}
-}
-
-/* The value as Hive prints it, or NULL if it is not of the key's type. */
-static const char *
-respell(const Checker *checker, int key, const char *value)
-{
-	HiveType type = checker->key_types[key];
-
-	return type.kind == HIVE_OPAQUE ? value : hive_type_respell(type, value);
 }
 
 static void

@@ -16,6 +16,7 @@
 #include "utils/memutils.h"
 
 #include "base/chars.h"
+#include "hive/path.h"
 #include "metastore/descriptors.h"
 
 #define MAX_CACHE_BYTES ((Size) 8 * 1024 * 1024)
@@ -446,11 +447,8 @@ skew_list(const DescriptorReader *reader, Cell list_id)
 static SkewLocation
 skew_location(Strings values, const char *path, const char *owner)
 {
-	Size length = owner != NULL ? strlen(owner) : 0;
-
-	if (owner != NULL && path != NULL && strncmp(path, owner, length) == 0 &&
-		(path[length] == '\0' || path[length] == '/'))
-		return (SkewLocation){values, path + length, true};
+	if (owner != NULL && path != NULL && path_lies_under(path, strlen(path), owner))
+		return (SkewLocation){values, path + strlen(owner), true};
 	return (SkewLocation){values, path, false};
 }
 

@@ -29,7 +29,6 @@ static int64 *find_column_list(StorageInserter *state, const StorageFields *fiel
 static void add_columns(Inserter *inserter, int64 cd_id, const StorageFields *fields);
 static void add_skew(Inserter *inserter, int64 sd_id, const StorageFields *fields);
 static int64 add_string_list(Inserter *inserter, Strings values);
-static const char *lower_or_null(const char *name);
 
 StorageInserter *
 storage_inserter_create(Inserter *inserter)
@@ -76,7 +75,7 @@ storage_inserter_add(StorageInserter *state, const StorageFields *fields,
 	inserter_add_list(inserter, ROW_BUCKETING_COLS, sd_id, fields->bucket_columns);
 	for (int i = 0; i < fields->nsort_columns; i++)
 		inserter_add(inserter, ROW_SORT_COLS, {sd_id},
-					 {.text = lower_or_null(fields->sort_columns[i].name)},
+					 {.text = chars_lower_or_null(fields->sort_columns[i].name)},
 					 {fields->sort_columns[i].order}, {i});
 	add_skew(inserter, sd_id, fields);
 	return sd_id;
@@ -114,7 +113,7 @@ find_column_list(StorageInserter *state, const StorageFields *fields, bool *is_n
 	for (int i = 0; i < fields->ncolumns; i++)
 	{
 		const Column *column = &fields->columns[i];
-		const char *parts[] = {lower_or_null(column->name), column->type,
+		const char *parts[] = {chars_lower_or_null(column->name), column->type,
 							   column->comment};
 
 		json_write_strings(&key, parts, lengthof(parts));
@@ -135,7 +134,7 @@ add_columns(Inserter *inserter, int64 cd_id, const StorageFields *fields)
 	for (int i = 0; i < fields->ncolumns; i++)
 	{
 		const Column *column = &fields->columns[i];
-		const char *name = lower_or_null(column->name);
+		const char *name = chars_lower_or_null(column->name);
 		bool is_new;
 
 		if (name == NULL || name[0] == '\0' || column->type == NULL)
@@ -185,10 +184,4 @@ add_string_list(Inserter *inserter, Strings values)
 	inserter_add(inserter, ROW_SKEWED_STRING_LIST, {list_id});
 	inserter_add_list(inserter, ROW_SKEWED_STRING_LIST_VALUES, list_id, values);
 	return list_id;
-}
-
-static const char *
-lower_or_null(const char *name)
-{
-	return name != NULL ? chars_lower(name) : NULL;
 }

@@ -20,7 +20,6 @@ static void refuse_table(const TableInfo *table, int sqlstate, const char *reaso
 						 const char *detail) __attribute__((noreturn));
 static void refuse_other_keys(const TableInfo *table, const TableInfo *source);
 static bool has_row(Writer *writer, const char *table, const char *condition, int64 id);
-static bool has_param(Params params, const char *key, const char *value);
 static char *key_list(const TableInfo *table);
 
 /* A view might hide a foreign table, so it is refused too. */
@@ -109,14 +108,14 @@ refuse_remote_database(Writer *writer, int64 db_id, const char *db_name)
 void
 refuse_special_table(const TableInfo *table, Params params)
 {
-	if (table->transactional || has_param(params, "transactional", "true"))
+	if (table->transactional || params_match(params, "transactional", "true"))
 		refuse_table(table, ERRCODE_FEATURE_NOT_SUPPORTED, "is transactional",
 					 "Its files belong to write ids, which only Hive can allocate.");
-	if (has_param(params, "table_type", "iceberg") ||
-		has_param(params, "metadata_location", NULL))
+	if (params_match(params, "table_type", "iceberg") ||
+		params_match(params, "metadata_location", NULL))
 		refuse_table(table, ERRCODE_FEATURE_NOT_SUPPORTED, "is an Iceberg table",
 					 "Iceberg keeps a table's partitions in files of its own.");
-	if (has_param(params, "storage_handler", NULL))
+	if (params_match(params, "storage_handler", NULL))
 		refuse_table(
 			table, ERRCODE_FEATURE_NOT_SUPPORTED, "is not a native table",
 			"Its parameter storage_handler puts its data in another system's care.");
@@ -142,7 +141,7 @@ refuse_new_partitions(Writer *writer, const MetastoreTable *table,
 					 "It has no partition keys.");
 	refuse_other_keys(info, source);
 
-	if (has_param(table->params, "PARTITION_LEVEL_PRIVILEGE", "true") &&
+	if (params_match(table->params, "PARTITION_LEVEL_PRIVILEGE", "true") &&
 		(has_row(writer, "TBL_PRIVS", "{TBL_PRIVS.TBL_ID} = $1", table->table_id) ||
 		 has_row(writer, "TBL_COL_PRIVS", "{TBL_COL_PRIVS.TBL_ID} = $1",
 				 table->table_id)))
@@ -194,22 +193,6 @@ has_row(Writer *writer, const char *table, const char *condition, int64 id)
 		   writer_execute(
 			   writer, psprintf("SELECT FROM {%s} WHERE %s LIMIT 1", table, condition),
 			   id, NULL, NULL) > 0;
-}
-
-/* Letter case counts in neither key nor value.  A NULL value matches any. */
-static bool
-has_param(Params params, const char *key, const char *value)
-{
-	for (int i = 0; i < params.count; i++)
-	{
-		const KeyValue *param = &params.items[i];
-
-		if (chars_same_name(param->key, key) &&
-			(value == NULL ||
-			 (param->value != NULL && chars_same_name(param->value, value))))
-			return true;
-	}
-	return false;
 }
 
 static char *

@@ -66,10 +66,8 @@ struct TableScan
 static char *
 matching_name(TupleTableSlot *row, int column, const char *sought)
 {
-	char *name = query_string(row, column);
+	char *name = chars_lower_or_null(query_string(row, column));
 
-	if (name != NULL)
-		name = chars_lower(name);
 	return sought == NULL || chars_equal(name, sought) ? name : NULL;
 }
 
@@ -223,8 +221,8 @@ metastore_select_tables(Metastore *metastore, const char *catalog_name,
 	scan->detail = detail;
 	scan->catalog_name =
 		chars_lower(catalog_name != NULL ? catalog_name : DEFAULT_CATALOG);
-	scan->db_name = db_name != NULL ? chars_lower(db_name) : NULL;
-	scan->table_name = table_name != NULL ? chars_lower(table_name) : NULL;
+	scan->db_name = chars_lower_or_null(db_name);
+	scan->table_name = chars_lower_or_null(table_name);
 	scan->databases = dict_create();
 	batch_init(&scan->batch, metastore);
 	scan->descriptors = descriptor_reader_create(detail == TABLE_WHOLE);
@@ -279,18 +277,6 @@ assemble_keys(MetastoreTable *table, Rows keys)
 	}
 }
 
-/* Hive looks for the parameter in lower case and in upper case. */
-static bool
-is_transactional(Params params)
-{
-	for (int i = 0; i < params.count; i++)
-		if (pg_strcasecmp(params.items[i].key, "transactional") == 0 &&
-			params.items[i].value != NULL &&
-			pg_strcasecmp(params.items[i].value, "true") == 0)
-			return true;
-	return false;
-}
-
 static MetastoreTable *
 assemble_table(TableScan *scan, const TableEntry *entry)
 {
@@ -308,7 +294,10 @@ assemble_table(TableScan *scan, const TableEntry *entry)
 		Descriptor descriptor = descriptors_get(scan->descriptors, entry->sd_id);
 
 		table->params = rows_to_params(fetched_rows(scan->params, entry->table_id));
-		table->info.transactional = is_transactional(table->params);
+
+		/* Hive looks for the parameter in lower case and in upper case. */
+		table->info.transactional =
+			params_match(table->params, "transactional", "true");
 		table->info.root = descriptor.location;
 		table->info.storage = descriptor.storage;
 		table->damage = descriptor.damage;

@@ -199,12 +199,6 @@ value_spelled(HiveType type, HiveValue text, HiveEngine engine)
 			   : HIVE_NULL;
 }
 
-static bool
-is_ordering(Comparison comparison)
-{
-	return !(comparison & COMPARE_LESS) != !(comparison & COMPARE_GREATER);
-}
-
 /* Both are of one type, and the constant is known. */
 static Test *
 compare_with_constant(Binder *binder, Comparison comparison, Term operand,
@@ -214,7 +208,7 @@ compare_with_constant(Binder *binder, Comparison comparison, Term operand,
 	const Term *source = term_cast_source(operand, HIVE_STRING);
 
 	/* A boolean, an integer or a date has one spelling, so it can be tested itself. */
-	if (source != NULL && !is_ordering(comparison) &&
+	if (source != NULL && !comparison_is_ordering(comparison) &&
 		(source->type.kind <= HIVE_BIGINT || source->type.kind == HIVE_DATE))
 	{
 		HiveValue value = value_spelled(source->type, constant, ENGINE_HIVE4);
@@ -453,7 +447,8 @@ compare_with_string(Binder *binder, Comparison comparison, Term a, Term b)
 static Comparison
 mirror(Comparison comparison)
 {
-	return is_ordering(comparison) ? comparison ^ COMPARE_UNEQUAL : comparison;
+	return comparison_is_ordering(comparison) ? comparison ^ COMPARE_UNEQUAL
+											  : comparison;
 }
 
 Test *

@@ -37,6 +37,7 @@ typedef struct CutList
 } CutList;
 
 static const HiveValue *expr_evaluate(Predicate *predicate, HiveExpr *expr);
+static Outcomes test_evaluate(Predicate *predicate, Test *test);
 
 void
 predicate_count_text(Predicate *predicate, int length)
@@ -177,7 +178,7 @@ evaluate_junction(Predicate *predicate, Test *test)
 	return outcomes;
 }
 
-Outcomes
+static Outcomes
 test_evaluate(Predicate *predicate, Test *test)
 {
 	Outcomes outcomes = test->possible;

@@ -16,6 +16,13 @@ typedef uint8 Comparison;
 #define COMPARE_NULL_SAFE 0x08 /* NULL is a value like any other */
 #define COMPARE_UNEQUAL (COMPARE_LESS | COMPARE_GREATER)
 
+/* Is it one of <, <=, > and >=? */
+static inline bool
+comparison_is_ordering(Comparison comparison)
+{
+	return !(comparison & COMPARE_LESS) != !(comparison & COMPARE_GREATER);
+}
+
 typedef enum TokenKind
 {
 	/* Punctuation of one character is that character. */

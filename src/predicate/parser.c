@@ -509,10 +509,8 @@ infix_precedence(const Token *token)
 		case TOKEN_IS:
 			return PRECEDENCE_IS;
 		case TOKEN_COMPARISON:
-			return !(token->comparison & COMPARE_LESS) ==
-						   !(token->comparison & COMPARE_GREATER)
-					   ? PRECEDENCE_EQUALITY
-					   : PRECEDENCE_ORDER;
+			return comparison_is_ordering(token->comparison) ? PRECEDENCE_ORDER
+															 : PRECEDENCE_EQUALITY;
 		case TOKEN_NOT:
 		case TOKEN_IN:
 		case TOKEN_BETWEEN:

@@ -226,7 +226,7 @@ find_table_column(const Binder *binder, const char *name)
 								 ? scope->table->storage
 								 : scope->storage;
 
-	return storage != NULL ? storage_find_column(storage, name) : NULL;
+	return storage_find_column(storage, name);
 }
 
 /* In "s.f", s is a table's alias unless the table has a struct of that name. */

@@ -166,7 +166,6 @@ extern Test *junction_finish(Junction *junction);
 extern void predicate_count_text(Predicate *predicate, int length);
 
 extern HiveValue expr_evaluate_call(Predicate *predicate, const HiveExpr *call);
-extern Outcomes test_evaluate(Predicate *predicate, Test *test);
 
 /*
  * compare.c, functions.c

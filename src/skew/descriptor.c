@@ -77,7 +77,7 @@ are_usable_names(Strings names)
 static const char *
 column_type(const Storage *storage, const char *name)
 {
-	const Column *column = storage != NULL ? storage_find_column(storage, name) : NULL;
+	const Column *column = storage_find_column(storage, name);
 
 	return column != NULL ? column->type : NULL;
 }
@@ -225,8 +225,7 @@ lower_names(Strings names)
 	Strings lower = {0, NULL};
 
 	for (int i = 0; i < names.count; i++)
-		*array_push(lower.items, lower.count) =
-			names.items[i] != NULL ? chars_lower(names.items[i]) : NULL;
+		*array_push(lower.items, lower.count) = chars_lower_or_null(names.items[i]);
 	return lower;
 }
 
@@ -239,8 +238,7 @@ skew_from_storage(const Storage *storage, const char *location,
 					 .values = dict_create()};
 	SkewDraft *draft = &reader.draft;
 
-	reader.fields =
-		storage != NULL ? storage_resolve(storage, location) : storage_unset_fields();
+	reader.fields = storage_resolve(storage, location);
 	reader.fields.skew_columns = lower_names(reader.fields.skew_columns);
 	initStringInfo(&reader.key);
 

@@ -118,12 +118,7 @@ spell_values(BlockWriter *writer, const char *const *values)
 	StringInfo out = &writer->scratch;
 
 	resetStringInfo(out);
-	for (int key = 0; key < writer->table->nkeys; key++)
-	{
-		if (key > 0)
-			appendStringInfoCharMacro(out, '/');
-		name_append_escaped(out, values[key]);
-	}
+	name_append_values(out, values, writer->table->nkeys);
 	return out->data;
 }
 

@@ -132,7 +132,6 @@ sort_strays(SpecBuilder *builder)
 static void
 add_stray(SpecBuilder *builder, const Partition *partition)
 {
-	const Storage *storage = partition->storage;
 	Partition *copy;
 
 	if (builder->stray_context == NULL)
@@ -145,17 +144,8 @@ add_stray(SpecBuilder *builder, const Partition *partition)
 	if (builder->strays == NIL)
 		builder->stray_storage = dict_create();
 
-	copy = spec_copy_partition(partition, builder->table->nkeys);
-	if (storage != NULL)
-	{
-		bool added;
-		int number = dict_add_hashed(builder->stray_storage, storage->json,
-									 storage->json_length, storage->hash, &added);
-
-		if (added)
-			dict_set_payload(builder->stray_storage, number, storage_copy(storage));
-		copy->storage = dict_payload(builder->stray_storage, number);
-	}
+	copy = palloc(sizeof(Partition));
+	*copy = partition_copy(partition, builder->table->nkeys, builder->stray_storage);
 	builder->strays = lappend(builder->strays, copy);
 
 	MemoryContextSwitchTo(builder->context);
@@ -307,18 +297,4 @@ spec_from_source(PartitionSource *source)
 	value = spec_builder_finish(builder, SPEC_SHARED_SD);
 	MemoryContextDelete(context);
 	return value;
-}
-
-Partition *
-spec_copy_partition(const Partition *partition, int nkeys)
-{
-	Partition *copy = palloc(sizeof(Partition));
-
-	*copy = *partition;
-	copy->name = pstrdup(partition->name);
-	copy->values = strings_copy((Strings){nkeys, partition->values}).items;
-	copy->location = chars_copy(partition->location);
-	copy->storage = NULL;
-	copy->params = params_copy(partition->params);
-	return copy;
 }

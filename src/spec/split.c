@@ -241,8 +241,8 @@ add_to_group(SpecSplitter *splitter, const Partition *partition)
 	if (added)
 	{
 		group = palloc0(sizeof(SharedGroup));
-		group->lone = spec_copy_partition(partition, splitter->source->table->nkeys);
-		group->lone->storage = storage_copy(storage);
+		group->lone = palloc(sizeof(Partition));
+		*group->lone = partition_copy(partition, splitter->source->table->nkeys, NULL);
 		dict_set_payload(splitter->groups, number, group);
 		splitter->unmeasured += storage != NULL ? storage->json_length : 0;
 	}

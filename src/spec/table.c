@@ -56,12 +56,6 @@ spec_check_table(const TableInfo *table)
 	}
 }
 
-static const char *
-lower_or_null(const char *name)
-{
-	return name != NULL ? chars_lower(name) : NULL;
-}
-
 TableInfo *
 spec_restore_table(const char *catalog_name, const char *db_name,
 				   const char *table_name, Strings key_names, Strings key_types)
@@ -81,16 +75,16 @@ spec_restore_table(const char *catalog_name, const char *db_name,
 
 	table->catalog_name =
 		catalog_name != NULL ? chars_lower(catalog_name) : DEFAULT_CATALOG;
-	table->db_name = lower_or_null(db_name);
-	table->table_name = lower_or_null(table_name);
+	table->db_name = chars_lower_or_null(db_name);
+	table->table_name = chars_lower_or_null(table_name);
 	table->nkeys = key_names.count;
 	table->key_names = palloc(table->nkeys * sizeof(char *));
 	table->key_types = palloc(table->nkeys * sizeof(char *));
 	for (int key = 0; key < table->nkeys; key++)
 	{
-		table->key_names[key] = lower_or_null(key_names.items[key]);
+		table->key_names[key] = chars_lower_or_null(key_names.items[key]);
 		table->key_types[key] =
-			has_types ? lower_or_null(key_types.items[key]) : "string";
+			has_types ? chars_lower_or_null(key_types.items[key]) : "string";
 	}
 	spec_check_table(table);
 	return table;

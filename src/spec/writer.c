@@ -141,11 +141,7 @@ spec_writer_add_descriptor(SpecWriter *writer, const Storage *storage)
 static void
 check_time(const Partition *partition, int64 seconds)
 {
-	const int64 epoch =
-		(int64) (POSTGRES_EPOCH_JDATE - UNIX_EPOCH_JDATE) * SECS_PER_DAY;
-
-	if (seconds < MIN_TIMESTAMP / USECS_PER_SEC + epoch ||
-		seconds >= END_TIMESTAMP / USECS_PER_SEC + epoch)
+	if (!partition_time_is_valid(seconds))
 		ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
 				errmsg("time %lld of partition \"%s\" is out of range",
 					   (long long) seconds, chars_excerpt(partition->name)),

@@ -24,9 +24,6 @@ extern void spec_writer_add_row(SpecWriter *writer, const Partition *partition,
 /* As spec_builder_finish(), but frees the writer. */
 extern Datum spec_writer_finish(SpecWriter *writer, SpecKind kind);
 
-/* For those who must hold a partition back.  The copy has no storage. */
-extern Partition *spec_copy_partition(const Partition *partition, int nkeys);
-
 /* A context for one of many small things, which may still grow large. */
 #define SPEC_CONTEXT_SIZES 0, ALLOCSET_SMALL_INITSIZE, (1024 * 1024)
 
