@@ -90,6 +90,35 @@ FROM (VALUES
     ('retyped since', '[{"name": "a", "type": "string"}]', NULL, NULL, NULL, NULL)
 ) v (state, cols, names, vals, map, dirs);
 
+-- A later INSERT INTO of Hive 3 or 4 puts its other rows in a copy of the default
+-- directory.  The first partition has three directories, and was made at 1000.
+BEGIN;
+UPDATE pruned."PARTITIONS" SET "CREATE_TIME" = 1000 WHERE "PART_NAME" = 'dt=2014-06-01';
+CREATE FUNCTION pg_temp.after_load(parameters jsonb, predicate text) RETURNS text[]
+LANGUAGE plpgsql AS $$
+DECLARE
+    day text := $d$dt = '2014-06-01'$d$;
+BEGIN
+    PERFORM alter_partitions(partition_spec_agg(make_partition(t, '{2014-06-01}', NULL, $1, p.storage)))
+    FROM table_template('web', 'sales_skewed') t, list_partitions('web', 'sales_skewed', day) p;
+    RETURN ARRAY[
+        (SELECT string_agg(kind, ' ') FROM prune_table('web', 'sales_skewed', day || ' AND ' || $2)),
+        (SELECT string_agg(kind, ' ') FROM prune_spec(table_spec('web', 'sales_skewed'), day || ' AND ' || $2)),
+        (SELECT string_agg(kind, ' ')
+         FROM prune(table_skew_info('web', 'sales_skewed', 'dt=2014-06-01')::text::skew_info, $2))];
+END $$;
+SELECT changed, files, accurate, pg_temp.after_load(parameters, 'shop = 1') AS some_default,
+       pg_temp.after_load(parameters, $$shop = 1 AND item = 'a'$$) AS only_skewed
+FROM (VALUES (1000, 5, 'true'), (1001, 4, 'true'), (1001, NULL, NULL), (1001, 5, 'true'), (1001, 4, NULL))
+         v (changed, files, accurate),
+     jsonb_strip_nulls(jsonb_build_object(
+         'transient_lastDdlTime', changed, 'numFiles', files, 'COLUMN_STATS_ACCURATE', accurate)) parameters;
+SELECT kind, reason FROM explain_prune(table_skew_info('web', 'sales_skewed', 'dt=2014-06-01'), 'shop = 1');
+
+-- The other partitions share its skew list, and are still pruned.
+SELECT partition_name, kind FROM prune_table('web', 'sales_skewed', $$shop = 7 AND dt < '2014-06-03'$$);
+ROLLBACK;
+
 -- A struct's field is not the column of that name.
 SELECT predicate, pg_temp.pruned(pg_temp.spec(pg_temp.storage(NULL, NULL, NULL, NULL, NULL)), predicate)
 FROM unnest('{t.a = 1, s.a = 1, t.s.a = 1}'::text[]) predicate;

@@ -11,6 +11,7 @@
 #include "api/sinks.h"
 #include "base/bytes.h"
 #include "base/chars.h"
+#include "hive/engine.h"
 #include "hive/path.h"
 #include "hive/table_kind.h"
 #include "spec/prune.h"
@@ -236,22 +237,24 @@ open_pruned_spec(FunctionCallInfo fcinfo, ColumnSet wanted)
 LAZY_FUNCTION(skewprune_prune_spec, open_pruned_spec);
 
 /*
- * The descriptor by which to prune a table itself.
+ * The table as its own only partition, which has no name.
  *
  * Spark's INSERT INTO puts its file beside the skew directories.  In an unpartitioned
  * table it leaves a trace: the row count stays, but is no longer marked as accurate.
  * Without its skew map, such a table is read whole.  A partition gets no such trace.
  */
-static const Storage *
-own_storage(const TableInfo *table)
+static const Partition *
+own_partition(const TableInfo *table)
 {
 	const char *rows = params_get(table->params, "numRows");
+	const Storage *storage = table->storage;
 
-	if (table->storage != NULL && rows != NULL && rows[0] >= '1' &&
-		params_find(table->params, "COLUMN_STATS_ACCURATE") == NULL &&
-		skew_directories_are_relative(table->storage, table->root))
-		return storage_for_new_partition(table->storage);
-	return table->storage;
+	if (storage != NULL && rows != NULL && rows[0] >= '1' &&
+		params_find(table->params, CLAIM_PARAM) == NULL &&
+		skew_directories_are_relative(storage, table->root))
+		storage = storage_for_new_partition(storage);
+	return make_struct(Partition, .location = table->root, .storage = storage,
+					   .params = table->params, .create_time = table->create_time);
 }
 
 static RowStream *
@@ -273,9 +276,7 @@ open_pruned_table(FunctionCallInfo fcinfo, ColumnSet wanted)
 												 TABLE_PRUNER_FIELDS, -1);
 	else
 	{
-		/* The table is its own only partition, which has no name. */
-		rows->partition = make_struct(Partition, .location = table->info.root,
-									  .storage = own_storage(&table->info));
+		rows->partition = own_partition(&table->info);
 		rows->pruned = table_pruner_prune(rows->pruner, rows->partition);
 	}
 	return &rows->stream;
@@ -311,13 +312,9 @@ skewprune_table_skew_info(PG_FUNCTION_ARGS)
 	MetastoreTable *table = arg_table(fcinfo, ARG_METASTORE, TABLE_WHOLE, &metastore);
 	const TableInfo *info = &table->info;
 	const char *name = arg_text_or_null(fcinfo, ARG_PARTITION_NAME);
-	const Partition *partition = NULL;
-	Predicate *filter;
+	const Partition *partition = name == NULL ? own_partition(info) : NULL;
+	Predicate *filter = name != NULL ? filter_for_name(info, name) : NULL;
 
-	if (name == NULL)
-		return skew_from_storage(own_storage(info), info->root, NULL);
-
-	filter = filter_for_name(info, name);
 	if (filter != NULL)
 	{
 		PartitionSource *source =
@@ -330,5 +327,7 @@ skewprune_table_skew_info(PG_FUNCTION_ARGS)
 				errmsg("table \"%s\" has no partition \"%s\"", table_info_label(info),
 					   chars_excerpt(name)),
 				errhint("list_partition_names gives the names that it has."));
-	return skew_from_storage(partition->storage, partition->location, info->storage);
+	return skew_from_storage(partition->storage, partition->location,
+							 name != NULL ? info->storage : NULL,
+							 skew_may_have_copies(partition));
 }

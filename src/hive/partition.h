@@ -75,6 +75,9 @@ typedef uint32 PartitionFields;
 #define PARTITION_TIMES 0x10 /* both times and the write id */
 #define PARTITION_ALL 0x1F
 
+/* With PARTITION_STORAGE: the parameters of at least the list-bucketed partitions. */
+#define PARTITION_SKEW_PARAMS 0x20
+
 /*
  * next() returns NULL at the end.  The partition and all that it points to,
  * its descriptor too, last until the following call.  A source keeps its state

@@ -51,6 +51,7 @@ static int cell_of[lengthof(sd_fields)];
 struct DescriptorReader
 {
 	bool with_storage;
+	bool has_skew;					 /* has any of the current batch skewed columns? */
 	Fetched *parts[HMS_TABLE_COUNT]; /* of the current batch */
 	const char *damage;				 /* that part_rows() has met */
 
@@ -170,6 +171,7 @@ fetch_skew(DescriptorReader *reader, Batch *batch, IdList sd_ids)
 	for (int i = 0; i < sd_ids.count; i++)
 		if (part_rows(reader, HMS_SKEWED_COL_NAMES, sd_ids.items[i]).count > 0)
 			id_list_add(&skewed, sd_ids.items[i]);
+	reader->has_skew = skewed.count > 0;
 	fetch_part(reader, batch, HMS_SKEWED_VALUES, &skewed);
 	fetch_part(reader, batch, HMS_SKEWED_COL_VALUE_LOC_MAP, &skewed);
 	fetched_collect(reader->parts[HMS_SKEWED_VALUES], LIST_ITEM, &list_ids);
@@ -195,6 +197,12 @@ descriptors_fetch(DescriptorReader *reader, Batch *batch, IdList *sd_ids)
 	fetch_part(reader, batch, HMS_SERDE_PARAMS, &serde_ids);
 	fetch_columns(reader, batch);
 	fetch_skew(reader, batch, *sd_ids);
+}
+
+bool
+descriptors_have_skew(const DescriptorReader *reader)
+{
+	return reader->has_skew;
 }
 
 /*

@@ -172,6 +172,7 @@ extern DescriptorReader *descriptor_reader_create(bool with_storage, bool for_wa
 
 /* Reads the rows behind these SD_IDs into the batch. */
 extern void descriptors_fetch(DescriptorReader *reader, Batch *batch, IdList *sd_ids);
+extern bool descriptors_have_skew(const DescriptorReader *reader);
 
 /*
  * Returns one of the descriptors fetched last, or an empty one for NULL_NUMBER.  It

@@ -135,6 +135,10 @@ partition_rows_fetch(PartitionRows *rows, IdList part_ids, IdList sd_ids)
 		rows->params = fetch_rows(&rows->batch, &params_target, &part_ids);
 	if (rows->descriptors != NULL)
 		descriptors_fetch(rows->descriptors, &rows->batch, &sd_ids);
+	if (rows->fields & PARTITION_SKEW_PARAMS)
+		rows->params = fetch_rows(
+			&rows->batch, &params_target,
+			descriptors_have_skew(rows->descriptors) ? &part_ids : &(IdList){0});
 	if (rows->fields & PARTITION_CLASSES)
 	{
 		IdList serde_ids = {0};
@@ -163,6 +167,8 @@ partition_rows_get(PartitionRows *rows, int64 part_id, int64 sd_id,
 			damage.params = large_objects_resolve(
 				rows->batch.metastore, rows->large_objects, partition->params);
 	}
+	else if (rows->fields & PARTITION_SKEW_PARAMS)
+		partition->params = rows_to_params(fetched_rows(rows->params, part_id));
 	if (rows->descriptors != NULL)
 	{
 		Descriptor descriptor = descriptors_get(rows->descriptors, sd_id);

@@ -260,7 +260,8 @@ write_skew(Builder *builder)
 	SkewTrust found = nvalues == 0 ? SKEW_NO_VALUES : SKEW_TRUSTED;
 
 	*head = (StoredSkew){.version = SKEW_FORMAT_VERSION,
-						 .flags = draft->keep_default ? SKEW_KEEP_DEFAULT : 0,
+						 .flags = (draft->keep_default ? SKEW_KEEP_DEFAULT : 0) |
+								  (draft->has_copies ? SKEW_HAS_COPIES : 0),
 						 .ncolumns = builder->ncolumns,
 						 .nvalues = nvalues};
 	initStringInfo(&builder->out);

@@ -14,6 +14,7 @@
 #include "miscadmin.h"
 
 #include "base/chars.h"
+#include "hive/engine.h"
 #include "hive/path.h"
 #include "skew/format.h"
 
@@ -222,9 +223,33 @@ is_same_list(Reader *reader, const StorageFields *table)
 	return nseen == reader->draft.nvalues;
 }
 
+/*
+ * A further INSERT INTO of Hive 3 or 4 does not add to a directory, but makes a copy
+ * such as HIVE_DEFAULT_LIST_BUCKETING_DIR_NAME_copy_1.  The copy of a skewed value's
+ * directory is a stray key in the map, but that of the default one is not recorded.
+ *
+ * There is no copy if the partition has not changed since it was made, or has just one
+ * file for each directory.  Hive's loads always leave a number of files, but update it
+ * only if they gather statistics.
+ */
+bool
+skew_may_have_copies(const Partition *partition)
+{
+	Params params = partition->params;
+	int64 files = statistics_choose(params_get(params, "numFiles"), NULL, false, false);
+	int64 created = partition->create_time;
+
+	if (partition->storage == NULL || files == NO_STATISTIC ||
+		statistics_last_change(params_get(params, LAST_DDL_TIME_PARAM), created) <=
+			created)
+		return false;
+	return files > partition->storage->fields.nskew_locations + 1 ||
+		   params_find(params, CLAIM_PARAM) == NULL;
+}
+
 Datum
 skew_from_storage(const Storage *storage, const char *location,
-				  const Storage *table_storage)
+				  const Storage *table_storage, bool has_copies)
 {
 	Reader reader = {.location =
 						 location != NULL && location[0] != '\0' ? location : NULL,
@@ -258,6 +283,7 @@ skew_from_storage(const Storage *storage, const char *location,
 	/* A later load may have sorted its rows by the table's list. */
 	draft->keep_default = draft->trust == SKEW_TRUSTED && table_storage != NULL &&
 						  !is_same_list(&reader, &table_storage->fields);
+	draft->has_copies = draft->trust == SKEW_TRUSTED && has_copies;
 	return skew_build(draft);
 }
 
@@ -275,7 +301,8 @@ format_value(const char *const *texts, int count)
 SkewAudit
 skew_audit(const Storage *storage, const char *location, const Storage *table_storage)
 {
-	SkewInfo *skew = skew_open(skew_from_storage(storage, location, table_storage));
+	SkewInfo *skew =
+		skew_open(skew_from_storage(storage, location, table_storage, false));
 	SkewAudit audit = {.trust = skew->trust,
 					   .is_bucketed = skew->trust != SKEW_NOT_DIRECTORIES};
 

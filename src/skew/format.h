@@ -17,6 +17,7 @@
 
 #define SKEW_HAS_MAP 0x01
 #define SKEW_KEEP_DEFAULT 0x02
+#define SKEW_HAS_COPIES 0x04
 
 typedef struct StoredColumn
 {

@@ -42,6 +42,7 @@ skew_open(Datum value)
 		(int) head->nstrays,
 		head->trust,
 		.keep_default = head->flags & SKEW_KEEP_DEFAULT,
+		.has_copies = head->flags & SKEW_HAS_COPIES,
 		.home = head->home != 0 ? bytes + head->home : NULL,
 		.columns = palloc(head->ncolumns * sizeof(SkewColumn)),
 		.cells = (const uint32 *) (bytes + head->cells),

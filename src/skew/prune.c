@@ -129,6 +129,14 @@ skew_select(const SkewLayout *layout, Predicate *predicate, SelectionDetail deta
 	else
 		rest.verdict = verdict_of(predicate_evaluate(predicate));
 
+	/* We do not know the names of the copies, so only the whole covers them. */
+	if (trusted && skew->has_copies && rest.verdict != VERDICT_NONE)
+	{
+		selection->count = 0;
+		rest = (SkewDirectory){DIRECTORY_WHOLE,
+							   .verdict = verdict_of(predicate_evaluate(predicate))};
+	}
+
 	for (int i = 0; i < skew->nstrays; i++)
 		add_directory(
 			selection, detail,
@@ -196,6 +204,8 @@ skew_explain(const SkewLayout *layout, const Predicate *predicate,
 	if (directory.verdict == VERDICT_NONE)
 		return directory.kind == DIRECTORY_DEFAULT ? "none of its cells can match"
 												   : "no row can match";
+	if (directory.kind == DIRECTORY_WHOLE && layout->trust == SKEW_TRUSTED)
+		return "the default directory is needed, and a later load may have made copies of it";
 	if (directory.kind == DIRECTORY_WHOLE)
 		return psprintf("cannot be pruned, since %s",
 						skew_trusts[layout->trust].reason);

@@ -18,7 +18,7 @@
 #ifndef SKEWPRUNE_SKEW_SKEW_H
 #define SKEWPRUNE_SKEW_SKEW_H
 
-#include "hive/storage.h"
+#include "hive/partition.h"
 #include "predicate/pruning.h"
 
 #define SKEW_FORMAT_VERSION 1
@@ -49,6 +49,7 @@ typedef struct SkewDraft
 	Strings locations;	   /* one for each value; unset if there is no map */
 	SkewTrust trust;
 	bool keep_default;		 /* the default directory may hold any row */
+	bool has_copies;		 /* more of its rows may lie beside it */
 	const char *home;		 /* the partition's location, if others lie outside it */
 	Strings stray_locations; /* outside home, of no declared value */
 } SkewDraft;
@@ -76,6 +77,7 @@ typedef struct SkewInfo
 	int nstrays;
 	SkewTrust trust;
 	bool keep_default;
+	bool has_copies;
 	const char *home;
 	const char *names[MAX_SKEWED_COLUMNS];
 	HiveType types[MAX_SKEWED_COLUMNS];
@@ -155,11 +157,14 @@ extern char *skew_to_json(const SkewInfo *skew);
 /*
  * Makes a skew_info from the descriptor of a partition or table at location, and
  * decides whether it can be trusted for pruning.  Damaged metadata is marked as
- * untrusted, and raises no error.  Any argument may be NULL.  table_storage is
+ * untrusted, and raises no error.  Any pointer may be NULL.  table_storage is
  * the table's own descriptor, if that is known.
  */
 extern Datum skew_from_storage(const Storage *storage, const char *location,
-							   const Storage *table_storage);
+							   const Storage *table_storage, bool has_copies);
+
+/* For its last argument.  The partition needs its times and parameters. */
+extern bool skew_may_have_copies(const Partition *partition);
 
 /* Problems in that metadata, for check_tables.  Values are printed as in (1, a). */
 typedef struct SkewAudit

@@ -49,6 +49,8 @@ skew_to_json(const SkewInfo *skew)
 		write_locations(write_key(out, "locations"), skew, 0, skew->nvalues);
 	if (skew->keep_default)
 		json_write_bool(write_key(out, "keep_default"), true);
+	if (skew->has_copies)
+		json_write_bool(write_key(out, "default_has_copies"), true);
 	if (skew->trust != SKEW_TRUSTED)
 		json_write_string(write_key(out, "untrusted"), skew_trusts[skew->trust].name);
 	if (skew->home != NULL)
@@ -157,6 +159,8 @@ skew_from_json(const char *json)
 			draft.locations = strings_read_json(&reader);
 		else if (strcmp(key, "keep_default") == 0)
 			draft.keep_default = json_read_bool(&reader);
+		else if (strcmp(key, "default_has_copies") == 0)
+			draft.has_copies = json_read_bool(&reader);
 		else if (strcmp(key, "untrusted") == 0)
 			draft.trust = read_trust(&reader);
 		else if (strcmp(key, "home") == 0)

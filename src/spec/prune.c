@@ -134,7 +134,8 @@ find_list_id(TablePruner *pruner, const SkewInfo *skew)
 }
 
 static const DescriptorSkew *
-find_descriptor(TablePruner *pruner, const Storage *storage, const char *location)
+find_descriptor(TablePruner *pruner, const Storage *storage, const char *location,
+				bool has_copies)
 {
 	StringInfo key = pruner->key;
 	const DescriptorSkew *found;
@@ -144,13 +145,14 @@ find_descriptor(TablePruner *pruner, const Storage *storage, const char *locatio
 
 	resetStringInfo(key);
 	bytes_append(key, &storage->id, sizeof(storage->id));
+	bytes_append(key, &has_copies, sizeof(bool));
 	if (location != NULL)
 		bytes_append(key, location, strlen(location) + 1);
 	if ((found = find_or_begin(pruner->descriptors, key->data, key->len)) != NULL)
 		return found;
 
 	entry = MemoryContextSwitchTo(pruner->scratch);
-	value = skew_from_storage(storage, location, pruner->table->storage);
+	value = skew_from_storage(storage, location, pruner->table->storage, has_copies);
 	MemoryContextSwitchTo(entry);
 	skew = skew_open(datumCopy(value, false, -1));
 	MemoryContextReset(pruner->scratch);
@@ -171,6 +173,7 @@ find_selection(TablePruner *pruner, const DescriptorSkew *descriptor,
 
 	resetStringInfo(key);
 	bytes_append(key, &descriptor->list_id, sizeof(uint64));
+	bytes_append(key, &descriptor->layout.skew->has_copies, sizeof(bool));
 	predicate_append_key_signature(predicate, partition->values, key);
 	if ((found = find_or_begin(pruner->selections, key->data, key->len)) != NULL)
 		return found;
@@ -199,7 +202,8 @@ table_pruner_prune(TablePruner *pruner, const Partition *partition)
 	{
 		bool is_shared = skew_directories_are_relative(storage, partition->location);
 		const DescriptorSkew *descriptor = find_descriptor(
-			pruner, storage, is_shared ? STAND_IN_LOCATION : partition->location);
+			pruner, storage, is_shared ? STAND_IN_LOCATION : partition->location,
+			skew_may_have_copies(partition));
 		const SkewSelection *selection = find_selection(pruner, descriptor, partition);
 
 		return (PrunedPartition){descriptor->layout, selection->count,

@@ -26,7 +26,9 @@ extern TablePruner *table_pruner_for_spec(Spec *spec, const char *text);
 extern Predicate *table_pruner_filter(TablePruner *pruner);
 
 /* The fields with which to open it. */
-#define TABLE_PRUNER_FIELDS (PARTITION_VALUES | PARTITION_LOCATION | PARTITION_STORAGE)
+#define TABLE_PRUNER_FIELDS \
+	(PARTITION_VALUES | PARTITION_LOCATION | PARTITION_STORAGE | PARTITION_TIMES | \
+	 PARTITION_SKEW_PARAMS)
 
 /* The directories to read of one partition. */
 typedef struct PrunedPartition

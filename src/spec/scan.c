@@ -86,7 +86,7 @@ typedef struct Block
 	int64 *last_access_times;
 	int64 *write_ids;
 
-	int64 *row_shapes;
+	int64 *row_shapes; /* NULL unless the parameters are decoded */
 	Shape *shapes;
 	TextColumn param_keys;
 	ParamColumn *params; /* by the code of the key */
@@ -421,6 +421,58 @@ load_params(Block *block, ByteReader *section, int nrows, int encoding)
 	bytes_expect_end(section);
 }
 
+static const Storage *
+find_descriptor(SpecScan *scan, int number)
+{
+	const Storage *storage;
+	MemoryContext scratch;
+	MemoryContext caller;
+
+	if (number == NO_DESCRIPTOR)
+		return NULL;
+	cache_trim(scan->descriptors);
+	storage = cache_find(scan->descriptors, &number, sizeof(number));
+	if (storage != NULL)
+		return storage;
+
+	/* Decoding takes twice the memory of its result, so cache a copy. */
+	scratch = context_create("spec descriptor");
+	caller = MemoryContextSwitchTo(scratch);
+	storage = spec_read_descriptor(scan->spec, number);
+	MemoryContextSwitchTo(caller);
+	cache_begin_entry();
+	storage =
+		cache_add(scan->descriptors, &number, sizeof(number), storage_copy(storage));
+	MemoryContextDelete(scratch);
+	return storage;
+}
+
+/* Gives the scan's partition the descriptor of a row, and returns that. */
+static inline const Storage *
+set_storage(SpecScan *scan, int row)
+{
+	if (scan->block.descriptors[row] != scan->descriptor)
+	{
+		scan->descriptor = (int) scan->block.descriptors[row];
+		scan->partition.storage = find_descriptor(scan, scan->descriptor);
+	}
+	return scan->partition.storage;
+}
+
+static bool
+needs_params(SpecScan *scan)
+{
+	for (int row = 0; (scan->fields & PARTITION_SKEW_PARAMS) && row < scan->nrows;
+		 row++)
+	{
+		const Storage *storage = set_storage(scan, row);
+
+		if (storage != NULL && storage->fields.stored_as_directories)
+			return true;
+	}
+	return (scan->fields & PARTITION_PARAMS) != 0;
+}
+
 /* Decodes the columns that the scan's fields need. */
 static void
 load_block(SpecScan *scan)
@@ -456,7 +508,7 @@ load_block(SpecScan *scan)
 		block->write_ids = int_column_read(&section, nrows);
 		bytes_expect_end(&section);
 	}
-	if (!(scan->fields & PARTITION_PARAMS))
+	if (!needs_params(scan))
 		return;
 
 	/* An empty section says that the parameters follow it, compressed. */
@@ -567,32 +619,6 @@ get_params(Block *block, int row)
 	return (Params){shape.size, block->items};
 }
 
-static const Storage *
-find_descriptor(SpecScan *scan, int number)
-{
-	const Storage *storage;
-	MemoryContext scratch;
-	MemoryContext caller;
-
-	if (number == NO_DESCRIPTOR)
-		return NULL;
-	cache_trim(scan->descriptors);
-	storage = cache_find(scan->descriptors, &number, sizeof(number));
-	if (storage != NULL)
-		return storage;
-
-	/* Decoding takes twice the memory of its result, so cache a copy. */
-	scratch = context_create("spec descriptor");
-	caller = MemoryContextSwitchTo(scratch);
-	storage = spec_read_descriptor(scan->spec, number);
-	MemoryContextSwitchTo(caller);
-	cache_begin_entry();
-	storage =
-		cache_add(scan->descriptors, &number, sizeof(number), storage_copy(storage));
-	MemoryContextDelete(scratch);
-	return storage;
-}
-
 /* Fills in the scan's partition from its current row. */
 static void
 get_row(SpecScan *scan)
@@ -620,14 +646,10 @@ get_row(SpecScan *scan)
 		partition->last_access_time = block->last_access_times[row];
 		partition->write_id = block->write_ids[row];
 	}
-	if (scan->fields & PARTITION_PARAMS)
+	if (block->row_shapes != NULL)
 		partition->params = get_params(block, row);
-	if ((scan->fields & PARTITION_STORAGE) &&
-		block->descriptors[row] != scan->descriptor)
-	{
-		scan->descriptor = (int) block->descriptors[row];
-		partition->storage = find_descriptor(scan, scan->descriptor);
-	}
+	if (scan->fields & PARTITION_STORAGE)
+		set_storage(scan, row);
 }
 
 static const Partition *

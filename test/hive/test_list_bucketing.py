@@ -1,5 +1,6 @@
 """Hive writes list-bucketed tables, and pruning keeps every file that holds a matching row."""
 import itertools
+import time
 import urllib.parse
 
 import pytest
@@ -96,6 +97,20 @@ def test_a_table_to_which_spark_has_appended_is_read_whole(db, hive, spark):
     spark.sql(f"INSERT INTO default.{name} VALUES (3, 1, 0)")
     assert len(list(directory.glob("part-*"))) == 1
     assert db.column(query, name) == [f"file:{directory}"]
+
+
+@pytest.mark.parametrize("partition", ["", "PARTITION (dt='a')"])
+@pytest.mark.parametrize("shop", [1, 3])
+def test_the_rows_of_a_second_insert_are_found(db, hive, partition, shop):
+    name, directory = loaded_table(hive, partition)
+    before = set(directory.rglob("0*"))
+    time.sleep(1)  # Hive's times count seconds.
+    hive.sql(f"INSERT INTO default.{name} {partition} SELECT 3, {shop}")
+    (added,) = set(directory.rglob("0*")) - before
+    query = "SELECT directory || '/' FROM prune_table('default', %s, %s)"
+    assert f"file:{added}".startswith(tuple(db.column(query, name, f"shop = {shop}")))
+    if shop == 3:
+        assert db.column(query, name, "shop = 1")[0].endswith("/shop=1/")
 
 
 def test_a_partition_does_not_show_that_spark_has_appended(hive, spark):

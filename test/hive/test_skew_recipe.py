@@ -6,6 +6,7 @@ import json
 import os
 import re
 import subprocess
+import time
 
 import psycopg2
 import pytest
@@ -27,8 +28,8 @@ SPARK_CODE, DUCKDB_CODE = blocks("python")
 PAGE_PREDICATE, LIST_DIRECTORIES = re.fullmatch(
     'export PREDICATE="(.*?)"\n(.*)', blocks("sh")[0], re.S).groups()
 
-# The first day has every seller, the second no Zenith Co, the third no default directory,
-# and the fourth nothing else, so that it is read whole.
+# The first day has every seller and a second load, the second no Zenith Co, the third no default
+# directory, and the fourth nothing else, so that it is read whole.
 ORDERS = """
     CREATE TABLE orders AS
     SELECT row_number() OVER () AS id, seller, coalesce(lower(seller), 'null') AS seller_key, dt
@@ -46,7 +47,7 @@ QUERIES = {
     "seller_key IN ('shop7', 'a/b', '')": (4, 3),
     "seller_key = 'zenith co' AND dt = '2031-03-02'": (1, 0),
     "dt = '1999-01-01'": (0, 0),
-    "id > 0": (13, 10),
+    "id > 0": (10, 7),
 }
 
 # Runs the page's code in each directory that holds a query, and leaves the rows there.
@@ -163,6 +164,7 @@ def queries(db, hive):
         hive.sql(statement.strip())
 
     # Hive puts this row into a copy of the default directory, which it does not record.
+    time.sleep(1)  # Hive's times count seconds.
     hive.sql("INSERT INTO orders PARTITION (dt='2031-03-01') SELECT 9000, 'shop7', 'shop7'")
     db.run("INSERT INTO orders VALUES (9000, 'shop7', 'shop7', '2031-03-01')")
     assert len(list(harness.SANDBOX.glob("warehouse*/orders/*/*_copy_1"))) == 1
