@@ -46,6 +46,15 @@ write_partitions(FunctionCallInfo fcinfo, ChangeAction action, WriteOptions opti
 	PreventCommandIfReadOnly(psprintf("%s_partitions()", change_action_names[action]));
 	if (PG_ARGISNULL(0))
 		PG_RETURN_NULL();
+	if (action != ACTION_ADD && predicate_was_misspelt())
+		ereport(
+			ERROR, errcode(ERRCODE_INVALID_DATETIME_FORMAT),
+			errmsg("cannot %s partitions that a misspelled predicate may have selected",
+				   change_action_names[action]),
+			errdetail(
+				"This statement has compared a partition key with a constant that is not written as its values are."),
+			errhint(
+				"Correct the predicate.  If it is meant, store the spec in an earlier statement."));
 	PG_RETURN_INT64(
 		write_plan(plan_for_partitions(action, PG_GETARG_DATUM(0)), &options));
 }

@@ -99,4 +99,7 @@ typedef PartitionSource *(*SampleOpener)(PartitionSource *scan, int limit);
 extern void predicate_check_spelling(Predicate *predicate, PartitionSource *scan,
 									 const Partition *first, SampleOpener open_sample);
 
+/* Has the current statement selected partitions despite such a warning? */
+extern bool predicate_was_misspelt(void);
+
 #endif /* SKEWPRUNE_PREDICATE_PREDICATE_H */

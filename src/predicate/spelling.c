@@ -13,8 +13,13 @@
  * that meets the expectation.  Usually the first selected partition does, and
  * nothing more is read.  Otherwise we look at the first partitions of the table,
  * and warn if some contradict the expectation and none meets it.
+ *
+ * A warning comes too late for a statement that goes on to drop what was selected.  So
+ * we remember it until the statement ends, and the direct writers refuse.
  */
 #include "postgres.h"
+
+#include "access/xact.h"
 
 #include "predicate/tree.h"
 
@@ -51,6 +56,9 @@ typedef struct Expectation
 	const char *literal;
 	const char *contradiction; /* the first value that is otherwise, or NULL */
 } Expectation;
+
+/* The start of the latest statement in which such a predicate selected a partition. */
+static TimestampTz misspelt_statement;
 
 static bool
 is_year(const char *digits)
@@ -232,12 +240,14 @@ warn(const Expectation *expectation, const TableInfo *table)
 				"Compare the key with a string that is written as the values are."));
 }
 
-void
-predicate_check_spelling(Predicate *predicate, PartitionSource *scan,
-						 const Partition *first, SampleOpener open_sample)
+/* The same for all that the predicate expects.  Returns whether it has warned. */
+static bool
+warn_if_misspelt(Predicate *predicate, PartitionSource *scan, const Partition *first,
+				 SampleOpener open_sample)
 {
 	MemoryContext scratch;
 	PartitionSource *sample = NULL;
+	bool has_warned = false;
 	List *unmet = predicate->expectations;
 	const char *unquoted_date = predicate->unquoted_date;
 
@@ -249,10 +259,10 @@ predicate_check_spelling(Predicate *predicate, PartitionSource *scan,
 				errmsg("%s in the predicate is arithmetic, not a date",
 					   chars_excerpt(unquoted_date)),
 				errhint("Put it in quotes: '%s'.", chars_excerpt(unquoted_date)));
-		return;
+		return true;
 	}
 	if (unmet == NIL)
-		return;
+		return false;
 
 	scratch = scratch_begin();
 	if (first != NULL)
@@ -269,11 +279,24 @@ predicate_check_spelling(Predicate *predicate, PartitionSource *scan,
 	}
 	foreach_ptr(Expectation, expectation, unmet)
 	{
-		if (expectation->contradiction != NULL)
-		{
+		if (expectation->contradiction != NULL && !has_warned)
 			warn(expectation, scan->table);
-			break;
-		}
+		has_warned |= expectation->contradiction != NULL;
 	}
 	scratch_end(scratch);
+	return has_warned;
+}
+
+void
+predicate_check_spelling(Predicate *predicate, PartitionSource *scan,
+						 const Partition *first, SampleOpener open_sample)
+{
+	if (warn_if_misspelt(predicate, scan, first, open_sample) && first != NULL)
+		misspelt_statement = GetCurrentStatementStartTimestamp();
+}
+
+bool
+predicate_was_misspelt(void)
+{
+	return misspelt_statement == GetCurrentStatementStartTimestamp();
 }

@@ -84,6 +84,24 @@ def test_the_answer_stays_hives(db):
         db, count, "dt < '20140603'")[0]
 
 
+@pytest.mark.parametrize("call", [
+    "drop_partitions(table_spec('d', 'dashes', %s), allow_all => true)",
+    "drop_partitions(partition_spec_agg(p), allow_all => true)"
+    " FROM list_partitions('d', 'dashes', %s) p",
+    "alter_partitions(partition_spec_agg(make_partition(t, p.part_values, '/moved/' || p.name)))"
+    " FROM table_template('d', 'dashes') t, list_partitions('d', 'dashes', %s) p"])
+def test_what_another_spelling_selects_is_not_changed(db, call):
+    with db.another() as session:
+        session.run("BEGIN")
+        session.run("SAVEPOINT before")
+        with pytest.raises(psycopg2.errors.InvalidDatetimeFormat):
+            session.run(f"SELECT {call}", "dt < '20140603'")
+        session.run("ROLLBACK TO before")
+        assert session.value(f"SELECT {call}", "dt < '2014-06-03'") > 0
+        assert not session.value(f"SELECT {call}", "dt > 20140603")
+        session.run("ROLLBACK")
+
+
 def test_the_metastore_dialect_has_bare_dates(db):
     call = "SELECT list_partition_names('d', %s, 'dt > 2014-06-02', dialect => 'metastore')"
     assert not warnings(db, call, "dashes")
