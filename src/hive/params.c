@@ -182,7 +182,7 @@ params_equal(Params a, Params b)
 {
 	if (Max(a.count, 0) != Max(b.count, 0))
 		return false;
-	for (int i = 0; i < a.count; i++)
+	for (int i = 0; i < a.count && a.items != b.items; i++)
 	{
 		if (strcmp(a.items[i].key, b.items[i].key) != 0 ||
 			!chars_equal(a.items[i].value, b.items[i].value))

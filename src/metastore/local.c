@@ -155,7 +155,8 @@ static int64
 relation_bytes(Oid oid)
 {
 	Relation relation = relation_open(oid, AccessShareLock);
-	int64 bytes = RELKIND_HAS_STORAGE(relation->rd_rel->relkind)
+	int64 bytes = RELKIND_HAS_STORAGE(relation->rd_rel->relkind) &&
+						  !relation->rd_rel->relhassubclass
 					  ? (int64) RelationGetNumberOfBlocks(relation) * BLCKSZ
 					  : UNKNOWN_SIZE;
 

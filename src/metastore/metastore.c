@@ -131,6 +131,13 @@ metastore_has_table(Metastore *metastore, const char *table)
 }
 
 bool
+metastore_table_is_empty(Metastore *metastore, const char *table)
+{
+	return metastore_describe(metastore, table, false)->is_readable &&
+		   metastore->ops->table_bytes(metastore, table) == 0;
+}
+
+bool
 metastore_has_column(Metastore *metastore, const char *table, const char *column)
 {
 	return metastore_describe_column(metastore, table, column, true) != NULL;

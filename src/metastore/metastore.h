@@ -229,6 +229,9 @@ extern PGDLLEXPORT bool metastore_has_table(Metastore *metastore, const char *ta
 extern bool metastore_has_column(Metastore *metastore, const char *table,
 								 const char *column);
 
+/* Is it known without a query that the caller would get no rows from the table? */
+extern bool metastore_table_is_empty(Metastore *metastore, const char *table);
+
 /*
  * If second is NULL, does the table have an ordered index that starts with first?
  * Otherwise, does it have a unique one on exactly these two columns?

@@ -371,7 +371,7 @@ attachments_fetch(Metastore *metastore, Batch *batch, HmsTable owner, IdList ids
 		if (hms_tables[table].owner != owner || ids.count == 0 ||
 			(batch != NULL && batch->overflowed) ||
 			!attachments_are_readable(metastore, table) ||
-			metastore->ops->table_bytes(metastore, hms_tables[table].name) == 0)
+			metastore_table_is_empty(metastore, hms_tables[table].name))
 			continue;
 		query = make_query(metastore, table, ids);
 		query_run(metastore, &query, keep_row,

@@ -295,7 +295,10 @@ fetch_rows(Batch *batch, const FetchTarget *target, IdList *owners)
 	id_list_sort(owners);
 	*fetched = (Fetched){batch, CurrentMemoryContext, table, .owners = *owners,
 						 .allocated = owners->count};
-	if (owners->count == 0 || batch->overflowed)
+
+	/* Several of a descriptor's tables are empty in most metastores. */
+	if (owners->count == 0 || batch->overflowed ||
+		metastore_table_is_empty(batch->metastore, table->name))
 		return fetched;
 	describe_target(fetched, target, &query);
 	query.only = (IdFilter){table->name, table->columns[0].name, *owners, true};

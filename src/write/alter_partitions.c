@@ -66,12 +66,6 @@ same_storage(const Partition *a, const Partition *b)
 	return storage_find_difference(&x, &y, COMPARE_AS_STORED) == NULL;
 }
 
-static bool
-same_params(Params a, Params b)
-{
-	return a.items == b.items ? a.count == b.count : params_equal(a, b);
-}
-
 /*
  * The parameters that alter_partitions() is to write.  A partition from
  * make_partition() that was given none keeps the stored ones.
@@ -121,7 +115,7 @@ replace_fields(WriteSession *session, const Partition *stored, const Partition *
 
 		if (last_time != NULL)
 			result.params = params_with(result.params, LAST_DDL_TIME_PARAM, last_time);
-		if (!same_params(stored->params, result.params) ||
+		if (!params_equal(stored->params, result.params) ||
 			!same_storage(stored, &result))
 			result.params = params_with(result.params, LAST_DDL_TIME_PARAM,
 										psprintf(INT64_FORMAT, session->now));
@@ -293,7 +287,7 @@ partitions_alter(PartitionChange *change, WriteSession *session)
 			continue;
 		}
 		is_changed = update_times(session, stored, &after);
-		if (!same_params(stored->partition.params, after.params))
+		if (!params_equal(stored->partition.params, after.params))
 		{
 			update_params(session, HMS_PARTITION_PARAMS, stored->part_id,
 						  stored->partition.params, after.params);

@@ -247,8 +247,9 @@ columns_differ(const Storage *before, const Storage *after)
 bool
 attachments_may_change(Attached before, Attached after)
 {
-	return claims_differ(before.params, after.params) ||
-		   !statistics_describe_same_files(before.params, after.params) ||
+	return (!params_equal(before.params, after.params) &&
+			(claims_differ(before.params, after.params) ||
+			 !statistics_describe_same_files(before.params, after.params))) ||
 		   columns_differ(before.storage, after.storage);
 }
 

@@ -440,6 +440,8 @@ partitions_read_chunk(PartitionChange *change, WriteSession *session, int limit)
 		 count++)
 	{
 		Partition *partition = &change->partitions[count];
+		Partition old;
+		bool keeps_params;
 
 		*partition = partition_copy(change->source->next(change->source),
 									change->table->info.nkeys, descriptors);
@@ -447,8 +449,17 @@ partitions_read_chunk(PartitionChange *change, WriteSession *session, int limit)
 			state_attachments(change->new_attachments, partition->name, HMS_PARTITIONS);
 		if (old_source == NULL)
 			continue;
-		change->old[count] = partition_copy(next_old_side(change, partition),
-											old_source->table->nkeys, descriptors);
+
+		/* Most alters leave the parameters alone.  Shared ones compare quickly. */
+		old = *next_old_side(change, partition);
+		keeps_params =
+			old.params.count > 0 && params_equal(old.params, partition->params);
+		if (keeps_params)
+			old.params.count = 0;
+		change->old[count] =
+			partition_copy(&old, old_source->table->nkeys, descriptors);
+		if (keeps_params)
+			change->old[count].params = partition->params;
 		change->old[count].attachments =
 			state_attachments(change->old_attachments, partition->name, HMS_PARTITIONS);
 	}

@@ -55,11 +55,14 @@ def test_many_tables_do_not_each_read_everything(db, session):
     """CREATE TABLE flat.child () INHERITS (flat."SDS");
        WITH moved AS (DELETE FROM flat."SDS" WHERE "SD_ID" % 2 = 0 RETURNING *)
        INSERT INTO flat.child TABLE moved""",
+    """CREATE TABLE flat.child () INHERITS (flat."SERDES");
+       INSERT INTO flat.child TABLE flat."SERDES"; TRUNCATE ONLY flat."SERDES" """,
     """CREATE ROLE by_column; GRANT USAGE ON SCHEMA flat TO by_column;
        GRANT SELECT ON ALL TABLES IN SCHEMA flat TO by_column;
        REVOKE SELECT ON flat."SERDES" FROM by_column;
        GRANT SELECT ("SERDE_ID", "NAME", "SLIB") ON flat."SERDES" TO by_column;
-       SET LOCAL ROLE by_column"""], ids=["moved rows", "inheritance", "column privileges"])
+       SET LOCAL ROLE by_column"""],
+    ids=["moved rows", "inheritance", "an empty parent", "column privileges"])
 def test_wherever_the_rows_lie(db, session, change):
     session.run(change)
     assert session.value(LISTING, "flat") == db.value(LISTING, "hive")
