@@ -51,18 +51,14 @@ read_options(FunctionCallInfo fcinfo)
 	const char *on_conflict;
 
 	arg_require(fcinfo, 2, "on_conflict");
-	arg_require(fcinfo, 3, "batch_size");
 	on_conflict = arg_text_or_null(fcinfo, 2);
 	if (!chars_same_name(on_conflict, "error") && !chars_same_name(on_conflict, "skip"))
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("on_conflict must be 'error' or 'skip', not %s",
 					   quote_literal_cstr(chars_excerpt(on_conflict))));
-	if (PG_GETARG_INT32(3) < 1)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("batch_size must be at least 1, not %d", PG_GETARG_INT32(3)));
 	return (WriteOptions){.schema = arg_text_or_null(fcinfo, 4),
 						  .skip_conflicts = chars_same_name(on_conflict, "skip"),
-						  .batch_size = PG_GETARG_INT32(3),
+						  .batch_size = arg_size(fcinfo, 3, "batch_size"),
 						  .report_batch = report_batch};
 }
 
@@ -333,11 +329,11 @@ skewprune_journal_spec_without(PG_FUNCTION_ARGS)
 	for (int i = 0; i < names.count; i++)
 	{
 		if (names.items[i] != NULL)
-			dict_add(left_out, names.items[i], (int) strlen(names.items[i]), NULL);
+			dict_add_string(left_out, names.items[i]);
 	}
 	while ((partition = source->next(source)) != NULL)
 	{
-		if (dict_find(left_out, partition->name, (int) strlen(partition->name)) < 0)
+		if (!dict_has_string(left_out, partition->name))
 			spec_builder_add(rest, partition);
 	}
 	return spec_builder_finish(rest, SPEC_SHARED_SD);

@@ -45,6 +45,16 @@ arg_require(FunctionCallInfo fcinfo, int n, const char *name)
 				errmsg("%s must not be null", name));
 }
 
+int
+arg_size(FunctionCallInfo fcinfo, int n, const char *name)
+{
+	arg_require(fcinfo, n, name);
+	if (PG_GETARG_INT32(n) < 1)
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("%s must be at least 1, not %d", name, PG_GETARG_INT32(n)));
+	return PG_GETARG_INT32(n);
+}
+
 char *
 arg_text(FunctionCallInfo fcinfo, int n, const char *name)
 {

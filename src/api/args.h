@@ -27,6 +27,9 @@
 /* An error (SQLSTATE 22004) if the argument is NULL. */
 extern void arg_require(FunctionCallInfo fcinfo, int n, const char *name);
 
+/* An integer that must be at least 1. */
+extern int arg_size(FunctionCallInfo fcinfo, int n, const char *name);
+
 extern char *arg_text(FunctionCallInfo fcinfo, int n, const char *name);
 extern char *arg_text_or_null(FunctionCallInfo fcinfo, int n);
 extern Jsonb *arg_jsonb_or_null(FunctionCallInfo fcinfo, int n);

@@ -28,9 +28,8 @@ open_spec_ddl(FunctionCallInfo fcinfo, ColumnSet wanted)
 {
 	if (PG_ARGISNULL(0))
 		return NULL;
-	arg_require(fcinfo, 2, "batch_size");
 	return ddl_of_spec(spec_open(PG_GETARG_DATUM(0)), arg_text(fcinfo, 1, "action"),
-					   PG_GETARG_INT32(2));
+					   arg_size(fcinfo, 2, "batch_size"));
 }
 
 LAZY_FUNCTION(skewprune_partition_spec_to_ddl, open_spec_ddl);

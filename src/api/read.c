@@ -117,9 +117,8 @@ LAZY_FUNCTION(skewprune_list_partition_names, open_partition_names);
 static RowStream *
 open_partition_specs(FunctionCallInfo fcinfo, ColumnSet wanted)
 {
-	arg_require(fcinfo, ARG_MAX_SPEC_SIZE, "max_spec_size");
 	return split_rows(listed_partitions(fcinfo, TABLE_WHOLE, PARTITION_ALL),
-					  PG_GETARG_INT32(ARG_MAX_SPEC_SIZE));
+					  arg_size(fcinfo, ARG_MAX_SPEC_SIZE, "max_spec_size"));
 }
 
 LAZY_FUNCTION(skewprune_list_partition_specs, open_partition_specs);

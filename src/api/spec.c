@@ -156,9 +156,8 @@ open_split_spec(FunctionCallInfo fcinfo, ColumnSet wanted)
 {
 	if (PG_ARGISNULL(0))
 		return NULL;
-	arg_require(fcinfo, 1, "max_spec_size");
 	return split_rows(spec_scan(arg_spec(fcinfo, 0), NULL, PARTITION_ALL),
-					  PG_GETARG_INT32(1));
+					  arg_size(fcinfo, 1, "max_spec_size"));
 }
 
 LAZY_FUNCTION(skewprune_split_spec, open_split_spec);

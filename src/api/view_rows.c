@@ -540,7 +540,7 @@ has_engine_schema(const Object *table)
 	const char *provider =
 		params_get(stored, chars_equal(table->entry->stored.type, "VIRTUAL_VIEW")
 							   ? "spark.sql.create.version"
-							   : "spark.sql.sources.provider");
+							   : PROVIDER_PARAM);
 
 	return (provider != NULL && !chars_same_name(provider, "hive")) ||
 		   params_find(stored, "flink.schema.0.name") != NULL ||
@@ -610,8 +610,7 @@ reads_strings(const ViewRows *rows)
 {
 	return chars_equal(text_of(rows->object, SERDE, 0),
 					   "org.apache.hadoop.hive.serde2.OpenCSVSerde") &&
-		   !metastore_has_column(rows->batch.metastore, "DBS",
-								 "DB_MANAGED_LOCATION_URI");
+		   metastore_hive_version(rows->batch.metastore) < 4;
 }
 
 static void

@@ -22,8 +22,6 @@
 #include "hive/table_kind.h"
 #include "report/report.h"
 
-#define PROVIDER_PARAM "spark.sql.sources.provider"
-
 /* The large objects of one partition get their numbers at about the same moment. */
 #define NEAR_OIDS 100
 

@@ -11,9 +11,6 @@
 
 /* views.c: the rules that both follow */
 
-/* As a time this is in 2001, before Hive. */
-#define BILLION 1000000000
-
 /* Which large objects there are. */
 typedef struct ObjectStore
 {

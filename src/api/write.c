@@ -96,10 +96,7 @@ skewprune_add_partitions_in_batches(PG_FUNCTION_ARGS)
 	Datum spec;
 
 	PreventCommandIfReadOnly("add_partitions_in_batches()");
-	arg_require(fcinfo, 4, "batch_size");
-	if (PG_GETARG_INT32(4) < 1)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("batch_size must be at least 1, not %d", PG_GETARG_INT32(4)));
+	options.batch_size = arg_size(fcinfo, 4, "batch_size");
 	if (castNode(CallContext, fcinfo->context)->atomic)
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_TRANSACTION_TERMINATION),
@@ -113,7 +110,6 @@ skewprune_add_partitions_in_batches(PG_FUNCTION_ARGS)
 
 	/* A toasted value may be gone after a commit. */
 	spec = PointerGetDatum(PG_DETOAST_DATUM_COPY(PG_GETARG_DATUM(0)));
-	options.batch_size = PG_GETARG_INT32(4);
 	options.report_batch = report_batch;
 	write_plan(plan_for_partitions(ACTION_ADD, spec), &options);
 	PG_RETURN_VOID();

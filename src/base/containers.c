@@ -186,6 +186,51 @@ dict_set_payload(Dict *dict, int number, void *payload)
 	dict->entries[number].payload = payload;
 }
 
+bool
+dict_add_string(Dict *dict, const char *key)
+{
+	bool added;
+
+	dict_add(dict, key, (int) strlen(key), &added);
+	return added;
+}
+
+bool
+dict_has_string(const Dict *dict, const char *key)
+{
+	return dict_find(dict, key, (int) strlen(key)) >= 0;
+}
+
+void *
+dict_get(const Dict *dict, const char *key)
+{
+	int number = dict_find(dict, key, (int) strlen(key));
+
+	return number >= 0 ? dict_payload(dict, number) : NULL;
+}
+
+void *
+dict_put(Dict *dict, const char *key, void *payload)
+{
+	dict_set_payload(dict, dict_add(dict, key, (int) strlen(key), NULL), payload);
+	return payload;
+}
+
+void *
+dict_get_id(const Dict *dict, int64 id)
+{
+	int number = dict_find(dict, (const char *) &id, sizeof(id));
+
+	return number >= 0 ? dict_payload(dict, number) : NULL;
+}
+
+void
+dict_put_id(Dict *dict, int64 id, void *payload)
+{
+	dict_set_payload(dict, dict_add(dict, (const char *) &id, sizeof(id), NULL),
+					 payload);
+}
+
 /*
  * The cache
  *

@@ -92,7 +92,7 @@ typedef struct Dict Dict;
 extern Dict *dict_create(void);
 
 /* Returns the key's number, from 0, adding it if new.  added may be NULL. */
-extern PGDLLEXPORT int dict_add(Dict *dict, const char *key, int length, bool *added);
+extern int dict_add(Dict *dict, const char *key, int length, bool *added);
 
 /* Returns the key's number, or -1. */
 extern int dict_find(const Dict *dict, const char *key, int length);
@@ -110,8 +110,19 @@ extern int dict_count(const Dict *dict);
 extern const char *dict_key(const Dict *dict, int number, int *length);
 
 /* A pointer that the caller may keep beside each key; NULL at first. */
-extern PGDLLEXPORT void *dict_payload(const Dict *dict, int number);
-extern PGDLLEXPORT void dict_set_payload(Dict *dict, int number, void *payload);
+extern void *dict_payload(const Dict *dict, int number);
+extern void dict_set_payload(Dict *dict, int number, void *payload);
+
+/* As a set of strings.  The first returns whether the string is new. */
+extern bool dict_add_string(Dict *dict, const char *key);
+extern bool dict_has_string(const Dict *dict, const char *key);
+
+/* As a map from strings, or from ids, to payloads.  A missing key gives NULL.
+ * dict_put() returns its payload. */
+extern PGDLLEXPORT void *dict_get(const Dict *dict, const char *key);
+extern PGDLLEXPORT void *dict_put(Dict *dict, const char *key, void *payload);
+extern void *dict_get_id(const Dict *dict, int64 id);
+extern void dict_put_id(Dict *dict, int64 id, void *payload);
 
 /*
  * A cache from byte strings to values, bounded by the memory that it takes.

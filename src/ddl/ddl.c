@@ -208,7 +208,7 @@ read_table(LiveTable *live, Metastore *metastore, const TableInfo *table,
 		const char *name = converted_name(table, partition->name, live->engine);
 
 		if (strcmp(name, partition->name) != 0)
-			dict_add(live->twins, name, (int) strlen(name), NULL);
+			dict_add_string(live->twins, name);
 		MemoryContextReset(scratch);
 	}
 	scratch_end(scratch);
@@ -232,7 +232,7 @@ live_table_read(LiveTable *live, const char *schema, const TableInfo *table,
 	*live = (LiveTable){scratch_begin(), .engine = ENGINE_HIVE4};
 	if ((metastore = metastore_open_if_readable(schema)) != NULL)
 	{
-		if (!for_spark && !metastore_has_column(metastore, "DBS", "CTLG_NAME"))
+		if (!for_spark && metastore_hive_version(metastore) < 3)
 			live->engine = ENGINE_HIVE2;
 		read_table(live, metastore, table, wants_twins);
 	}
@@ -245,7 +245,7 @@ twin_refusal(const LiveTable *live, const TableInfo *table, const char *name)
 {
 	if (live->twins == NULL)
 		return "The metastore does not show whether another partition spells these values differently, and would be dropped too.";
-	if (dict_find(live->twins, name, (int) strlen(name)) >= 0 ||
+	if (dict_has_string(live->twins, name) ||
 		strcmp(converted_name(table, name, live->engine), name) != 0)
 		return "Hive may read another partition's values as equal to these, and drop that too.";
 	return NULL;
@@ -523,7 +523,7 @@ begin_partitions(DdlStream *ddl, const CatalogChange *change)
 
 	/* The step would give a managed table files to delete, or would delete them. */
 	if ((must_be_external && ddl->plan.live->is_managed) ||
-		dict_find(ddl->still_managed, label, (int) strlen(label)) >= 0)
+		dict_has_string(ddl->still_managed, label))
 		return psprintf("Skipped %s: Spark cannot make the table external first.",
 						label);
 
@@ -564,7 +564,7 @@ begin_step(DdlStream *ddl, CatalogChange step)
 			 step.action == ACTION_ALTER &&
 			 !params_match(state_params(step.old_state), "EXTERNAL", "true") &&
 			 params_match(state_params(step.new_state), "EXTERNAL", "true"))
-		dict_add(ddl->still_managed, name, (int) strlen(name), NULL);
+		dict_add_string(ddl->still_managed, name);
 }
 
 static bool
@@ -655,9 +655,6 @@ ddl_of_spec(Spec *spec, const char *action, int batch_size)
 			errhint(
 				"The actions are \"add\", \"drop\", \"drop_with_files\" and \"set_location\"."));
 	table_info_refuse_transactional(table, "export");
-	if (batch_size < 1)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("batch_size must be at least 1, not %d", batch_size));
 	require_quotable_name(table->db_name);
 	require_quotable_name(table->table_name);
 	for (int key = 0; key < table->nkeys; key++)

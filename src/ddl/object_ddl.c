@@ -31,8 +31,7 @@ comment_on_the_rest(Script script, const CatalogChange *change,
 		new = state_with(new, *handled, NULL);
 	}
 	script.refusal = "No statement is given for the other changes.";
-	if (script.engine != FOR_EITHER &&
-		compareJsonbContainers(&old->root, &new->root) != 0)
+	if (script.engine != FOR_EITHER && !states_equal(old, new))
 		script_add(script, statement_begin_alter(script, "..."));
 }
 

@@ -123,20 +123,16 @@ refuse_duplicate(const Discovery *discovery, Dict *respellings, const char *dire
 							 ? name_make(NULL, partition->values, table->nkeys)
 							 : partition->name;
 	const char *twin;
-	bool is_first;
-	int number;
 
 	if (strcmp(proper, directory) == 0)
 		return;
 
-	number = dict_add(respellings, proper, (int) strlen(proper), &is_first);
-	if (!is_first)
-		twin = dict_payload(respellings, number);
-	else if (dict_find(discovery->directories, proper, (int) strlen(proper)) >= 0)
-		twin = proper;
-	else
+	twin = dict_has_string(discovery->directories, proper)
+			   ? proper
+			   : dict_get(respellings, proper);
+	if (twin == NULL)
 	{
-		dict_set_payload(respellings, number, unconstify(char *, directory));
+		dict_put(respellings, proper, unconstify(char *, directory));
 		return;
 	}
 	ereport(ERROR, errcode(ERRCODE_UNIQUE_VIOLATION),

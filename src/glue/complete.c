@@ -16,7 +16,6 @@
 
 #define NO_FORMAT "It does not name both an input format and a serde, and "
 
-#define PROVIDER_PARAM "spark.sql.sources.provider"
 #define HADOOP "org.apache.hadoop."
 #define TEXT_SERDE HADOOP "hive.serde2.lazy.LazySimpleSerDe"
 

@@ -146,8 +146,7 @@ export_table(GlueRequests *self)
 {
 	const MetastoreTable *table = self->scan.table;
 	const TableInfo *info = &table->info;
-	int number = dict_find(self->databases, info->db_name, (int) strlen(info->db_name));
-	Database *database = number >= 0 ? dict_payload(self->databases, number) : NULL;
+	Database *database = dict_get(self->databases, info->db_name);
 	GlueWriter written = {0};
 	MemoryContext caller;
 
@@ -248,14 +247,9 @@ glue_requests(const CatalogScan *scan)
 	self->databases = dict_create();
 	foreach_ptr(const MetastoreObject, object,
 				metastore_databases(scan->metastore, scan->catalog_name, scan->db_name))
-	{
-		bool is_new;
-		int number = dict_add(self->databases, object->name, (int) strlen(object->name),
-							  &is_new);
-
-		dict_set_payload(self->databases, number,
-						 make_struct(Database, object, !is_new));
-	}
+		dict_put(self->databases, object->name,
+				 make_struct(Database, object,
+							 dict_has_string(self->databases, object->name)));
 
 	initStringInfo(&self->previous_table);
 	queue_init(&self->steps, advance, self);

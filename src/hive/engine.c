@@ -384,7 +384,7 @@ engine_is_trino_view(const char *view_text)
 const char *
 engine_spark_provider(Params table_params)
 {
-	const char *provider = params_get(table_params, "spark.sql.sources.provider");
+	const char *provider = params_get(table_params, PROVIDER_PARAM);
 
 	return provider != NULL && !chars_same_name(provider, "hive") ? provider : NULL;
 }

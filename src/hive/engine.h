@@ -15,6 +15,8 @@
 /* What Spark records in place of a type that Hive lacks. */
 #define SPARK_STUB_TYPE "<derived from deserializer>"
 
+#define PROVIDER_PARAM "spark.sql.sources.provider"
+
 /* The provider of a data source table, such as "parquet"; NULL for other tables. */
 extern const char *engine_spark_provider(Params table_params);
 
@@ -144,6 +146,9 @@ extern Statistics statistics_of_partition(const TableInfo *table,
 extern int64 statistics_choose(const char *hive, const char *spark, bool spark_first,
 							   bool has_data);
 extern int64 statistics_last_change(const char *last_ddl_time, int64 create_time);
+
+/* As a time this is in 2001, before Hive.  As a number of files it is absurd. */
+#define BILLION 1000000000
 
 /* The value, if it could be the number of a large object; or InvalidOid. */
 extern Oid statistics_as_oid(const char *value);

@@ -75,6 +75,14 @@ state_keys(Jsonb *state)
 	return keys;
 }
 
+bool
+states_equal(Jsonb *a, Jsonb *b)
+{
+	if (a == NULL || b == NULL)
+		return a == b;
+	return compareJsonbContainers(&a->root, &b->root) == 0;
+}
+
 Jsonb *
 state_copy(Jsonb *state, MemoryContext context)
 {

@@ -33,6 +33,9 @@ extern bool state_is_null(Jsonb *member);
 /* The names of its members. */
 extern List *state_keys(Jsonb *state);
 
+/* NULL equals only NULL. */
+extern bool states_equal(Jsonb *a, Jsonb *b);
+
 extern Jsonb *state_copy(Jsonb *state, MemoryContext context);
 
 /* The elements of a member that is an array of objects, each a Jsonb *. */
@@ -119,6 +122,13 @@ struct ChangeSource
 /* As they are spelled in SQL, in the order of the enums and ended by NULL. */
 extern const char *const change_action_names[];
 extern const char *const object_kind_names[];
+
+/* An add has no old side, and a drop no new one. */
+static inline ChangeAction
+action_between(const void *old, const void *new)
+{
+	return old == NULL ? ACTION_ADD : new == NULL ? ACTION_DROP : ACTION_ALTER;
+}
 
 /* A spec that has the step's partitions; 0 for a step of another kind. */
 static inline Datum

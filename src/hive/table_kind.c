@@ -45,7 +45,7 @@ static const struct
 	bool names_system; /* may the value stand for one of the systems? */
 } marks[] = {
 	{"table_type", .names_system = true},
-	{"spark.sql.sources.provider", .names_system = true},
+	{PROVIDER_PARAM, .names_system = true},
 	{"classification", .names_system = true}, /* from Glue's crawlers */
 	{"storage_handler", NULL, TABLE_IS_NON_NATIVE, .names_system = true},
 	{"metadata_location", NULL, TABLE_IS_ICEBERG},

@@ -126,15 +126,12 @@ find_map(Metastore *metastore, const char *table, const char *column)
 {
 	Dict *maps = ((LocalMetastore *) metastore)->zone_maps;
 	char *key = psprintf("%s %s", table, column);
-	int number = dict_add(maps, key, (int) strlen(key), NULL);
-	ZoneMap *map = dict_payload(maps, number);
+	ZoneMap *map = dict_get(maps, key);
 	SnapshotMark snapshot = mark_snapshot();
 
 	if (map == NULL)
-	{
-		map = MemoryContextAllocZero(metastore->context, sizeof(ZoneMap));
-		dict_set_payload(maps, number, map);
-	}
+		map = dict_put(maps, key,
+					   MemoryContextAllocZero(metastore->context, sizeof(ZoneMap)));
 	if (memcmp(&map->snapshot, &snapshot, sizeof(snapshot)) != 0)
 	{
 		if (map->zones != NULL)

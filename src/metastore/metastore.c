@@ -79,24 +79,22 @@ metastore_schema(const Metastore *metastore)
 const TableDescription *
 metastore_describe(Metastore *metastore, const char *table, bool missing_ok)
 {
-	Dict *known = metastore->descriptions;
-	int number = dict_find(known, table, (int) strlen(table));
+	const TableDescription *description = dict_get(metastore->descriptions, table);
 
-	if (number < 0)
+	if (description == NULL && !dict_has_string(metastore->descriptions, table))
 	{
 		MemoryContext caller = MemoryContextSwitchTo(metastore->context);
-		TableDescription *description = metastore->ops->describe(metastore, table);
 
-		number = dict_add(known, table, (int) strlen(table), NULL);
-		dict_set_payload(known, number, description);
+		description = dict_put(metastore->descriptions, table,
+							   metastore->ops->describe(metastore, table));
 		MemoryContextSwitchTo(caller);
 	}
-	if (dict_payload(known, number) == NULL && !missing_ok)
+	if (description == NULL && !missing_ok)
 		ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
 				errmsg("the metastore in schema \"%s\" lacks the table \"%s\"",
 					   metastore->schema, table),
 				errhint("Restore or import all of Hive's tables."));
-	return dict_payload(known, number);
+	return description;
 }
 
 const ColumnDescription *
@@ -141,6 +139,16 @@ bool
 metastore_has_column(Metastore *metastore, const char *table, const char *column)
 {
 	return metastore_describe_column(metastore, table, column, true) != NULL;
+}
+
+int
+metastore_hive_version(Metastore *metastore)
+{
+	if (metastore_has_column(metastore, "DBS", "DB_MANAGED_LOCATION_URI"))
+		return 4;
+	if (metastore_has_column(metastore, "DBS", "CTLG_NAME"))
+		return 3;
+	return metastore_has_column(metastore, "TBLS", "IS_REWRITE_ENABLED") ? 2 : 1;
 }
 
 bool

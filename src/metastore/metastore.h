@@ -229,6 +229,9 @@ extern PGDLLEXPORT bool metastore_has_table(Metastore *metastore, const char *ta
 extern bool metastore_has_column(Metastore *metastore, const char *table,
 								 const char *column);
 
+/* The major version of Hive, as the columns show it. */
+extern int metastore_hive_version(Metastore *metastore);
+
 /* Is it known without a query that the caller would get no rows from the table? */
 extern bool metastore_table_is_empty(Metastore *metastore, const char *table);
 

@@ -655,8 +655,7 @@ describe_column(TupleTableSlot *row, void *state)
 	PostgresMetastore *postgres = state;
 	Dict *tables = postgres->base.base.descriptions;
 	const char *name = chars_upper(query_string(row, TABLE_NAME));
-	int number = dict_add(tables, name, (int) strlen(name), NULL);
-	TableDescription *table = dict_payload(tables, number);
+	TableDescription *table = dict_get(tables, name);
 	const char *sql = query_string(row, TABLE_SQL);
 	const char *second = query_string(row, COLUMN_UNIQUE_WITH);
 	int64 width = query_number(row, COLUMN_WIDTH);
@@ -669,7 +668,7 @@ describe_column(TupleTableSlot *row, void *state)
 							.is_readable = query_flag(row, TABLE_IS_READABLE),
 							.is_updatable = query_flag(row, TABLE_IS_UPDATABLE),
 							.bytes = query_number(row, TABLE_BYTES));
-		dict_set_payload(tables, number, table);
+		dict_put(tables, name, table);
 	}
 
 	/* Of two names that differ in letter case, the one that is like TBLS came first. */

@@ -166,7 +166,6 @@ add_table(TupleTableSlot *row, void *state)
 	const char *name = query_string(row, 0);
 	const char *upper = chars_upper(name);
 	const char *engine = query_string(row, 1);
-	int number = dict_add(metastore->descriptions, upper, (int) strlen(upper), NULL);
 	MysqlTable *table =
 		make_struct(MysqlTable,
 					{.sql = quote_name(name),
@@ -174,9 +173,8 @@ add_table(TupleTableSlot *row, void *state)
 					 .is_readable = true},
 					chars_equal(engine, "InnoDB"));
 
-	if (dict_payload(metastore->descriptions, number) == NULL ||
-		strcmp(name, upper) == 0)
-		dict_set_payload(metastore->descriptions, number, table);
+	if (dict_get(metastore->descriptions, upper) == NULL || strcmp(name, upper) == 0)
+		dict_put(metastore->descriptions, upper, table);
 	((MysqlMetastore *) metastore)->max_statement =
 		query_number(row, 2) - PACKET_MARGIN / 4;
 	return true;

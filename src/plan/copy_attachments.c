@@ -91,12 +91,10 @@ static char unknown_holder[] = "";
 static bool
 add_name(TupleTableSlot *row, void *state)
 {
-	Dict *names = state;
-	int length;
-	const char *name = query_text(row, 0, &length);
+	const char *name = query_string(row, 0);
 
 	if (name != NULL)
-		dict_set_payload(names, dict_add(names, name, length, NULL), unknown_holder);
+		dict_put(state, name, unknown_holder);
 	return true;
 }
 
@@ -115,15 +113,6 @@ copy_begin_attachments(Copy *copy)
 				  add_name, copy->name_holders);
 }
 
-/* The position of the constraint's name in copy->name_holders. */
-static int
-name_number(Copy *copy, const Attachment *row)
-{
-	const char *name = attachment_value(row, "CONSTRAINT_NAME");
-
-	return dict_add(copy->name_holders, name, (int) strlen(name), NULL);
-}
-
 static char *
 table_key(ConstraintSide side)
 {
@@ -139,14 +128,15 @@ take_name(Copy *copy, const Attachment *row)
 {
 	const char *holder = psprintf("%s %s", table_key(constraint_side(row, false)),
 								  table_key(constraint_side(row, true)));
+	const char *name = attachment_value(row, "CONSTRAINT_NAME");
 	const char *taken;
 
 	if (!constraint_names_are_global(copy->metastore))
 		return true;
-	taken = dict_payload(copy->name_holders, name_number(copy, row));
+	taken = dict_get(copy->name_holders, name);
 	if (taken == NULL)
-		dict_set_payload(copy->name_holders, name_number(copy, row),
-						 MemoryContextStrdup(GetMemoryChunkContext(copy), holder));
+		dict_put(copy->name_holders, name,
+				 MemoryContextStrdup(GetMemoryChunkContext(copy), holder));
 	return taken == NULL || strcmp(taken, holder) == 0;
 }
 
@@ -157,7 +147,8 @@ copy_release_constraints(Copy *copy, List *current)
 	{
 		if (held->table == HMS_KEY_CONSTRAINTS &&
 			constraint_names_are_global(copy->metastore))
-			dict_set_payload(copy->name_holders, name_number(copy, held), NULL);
+			dict_put(copy->name_holders, attachment_value(held, "CONSTRAINT_NAME"),
+					 NULL);
 	}
 }
 
@@ -198,7 +189,7 @@ copy_defer_constraints(Copy *copy, ObjectName name, Jsonb *state, List *current,
 			now = lappend(now, row);
 			continue;
 		}
-		dict_add(copy->constrained, key, (int) strlen(key), NULL);
+		dict_add_string(copy->constrained, key);
 		if (stored != NULL)
 			take_name(copy, row);
 		if (!attachment_equal(row, stored) && !constraint_has_columns(row, name, state))
@@ -213,7 +204,7 @@ copy_defer_constraints(Copy *copy, ObjectName name, Jsonb *state, List *current,
 		else
 		{
 			now = stored != NULL ? lappend(now, stored) : now;
-			dict_add(copy->deferred_keys, row->key, (int) strlen(row->key), &is_first);
+			is_first = dict_add_string(copy->deferred_keys, row->key);
 			old = is_first && stored != NULL ? lappend(old, stored) : old;
 			new = is_first ? lappend(new, row) : new;
 		}
@@ -233,7 +224,7 @@ deferred_refusal(Copy *copy, const Attachment *row)
 		const char *key = table_key(side);
 		ConstraintPlace place;
 
-		if (dict_find(copy->constrained, key, (int) strlen(key)) < 0 &&
+		if (!dict_has_string(copy->constrained, key) &&
 			!constraint_locate(copy->metastore, copy->options.catalog_name, side,
 							   &place))
 			return psprintf("The target lacks the table %s.%s, or its column.",

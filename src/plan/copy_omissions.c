@@ -168,15 +168,6 @@ count_omission(Tally *tally, const Omission *omission)
 		psprintf("{%s} WHERE %s", table, condition != NULL ? condition : "true"));
 }
 
-static int
-major_version(Metastore *metastore)
-{
-	return metastore_has_column(metastore, "DBS", "DB_MANAGED_LOCATION_URI") ? 4
-		   : metastore_has_column(metastore, "DBS", "CTLG_NAME")			 ? 3
-		   : metastore_has_column(metastore, "TBLS", "IS_REWRITE_ENABLED")	 ? 2
-																			 : 1;
-}
-
 /*
  * A table that an import left out, or that the caller may not read, is not known to
  * be empty.  Any other metastore that lacks one was made by create_metastore().
@@ -185,7 +176,7 @@ static void
 count_omissions(Tally *tally, bool carries_attachments)
 {
 	Metastore *metastore = tally->metastore;
-	int version = major_version(metastore);
+	int version = metastore_hive_version(metastore);
 	Owner widest = tally->scope.name != NULL	  ? OF_TABLE
 				   : tally->scope.db_name != NULL ? OF_DATABASE
 												  : OF_METASTORE;

@@ -286,24 +286,23 @@ listing_index_add_table(ListingIndex *index, CatalogScan *scan, bool wanted)
 	const char *path = path_without_origin(info.root);
 	Walk walk = walk_whole(info.root);
 	Place *root = add_place(index, walk.hash);
-	const int64 *id = &scan->table->table_id;
+	int64 id = scan->table->table_id;
 	MemoryContext caller;
 	ListedTable *table;
 
 	/* Views or foreign tables may give a table twice. */
-	if (!wanted || listing_index_find_table(index, *id) != NULL)
+	if (!wanted || listing_index_find_table(index, id) != NULL)
 		return;
 	info.storage = NULL;
 	info.params = (Params){0};
 	caller = MemoryContextSwitchTo(index->context);
-	table = make_struct(
-		ListedTable, layout_make(table_info_copy(&info), "hive"),
-		.number = dict_add(index->tables, (const char *) id, sizeof(int64), NULL) + 1,
-		.same_root = root->last_table,
-		.sort_key = psprintf("%.*s/", path_trimmed_length(path), path),
-		.root_hash = walk.hash, .root_depth = walk.depth);
+	table = make_struct(ListedTable, layout_make(table_info_copy(&info), "hive"),
+						.number = dict_count(index->tables) + 1,
+						.same_root = root->last_table,
+						.sort_key = psprintf("%.*s/", path_trimmed_length(path), path),
+						.root_hash = walk.hash, .root_depth = walk.depth);
 	MemoryContextSwitchTo(caller);
-	dict_set_payload(index->tables, table->number - 1, table);
+	dict_put_id(index->tables, id, table);
 	root->last_table = table->number;
 	add_partitions(index, table, scan);
 }
@@ -650,9 +649,7 @@ listing_index_finish(ListingIndex *index)
 ListedTable *
 listing_index_find_table(ListingIndex *index, int64 table_id)
 {
-	int number = dict_find(index->tables, (const char *) &table_id, sizeof(int64));
-
-	return number >= 0 ? dict_payload(index->tables, number) : NULL;
+	return dict_get_id(index->tables, table_id);
 }
 
 Presence

@@ -59,18 +59,6 @@ typedef struct Planner
 	Dict *iceberg_roots;	/* NULL until a drop needs them */
 } Planner;
 
-static inline ChangeAction
-action_between(const void *old, const void *new)
-{
-	return old == NULL ? ACTION_ADD : new == NULL ? ACTION_DROP : ACTION_ALTER;
-}
-
-static inline bool
-states_equal(Jsonb *a, Jsonb *b)
-{
-	return a != NULL && b != NULL && compareJsonbContainers(&a->root, &b->root) == 0;
-}
-
 /* A normal form of Unicode, such as "NFC".  The database must be in UTF8. */
 static inline char *
 unicode_form(const char *string, const char *form)

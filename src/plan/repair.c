@@ -233,7 +233,7 @@ begin_table(void *state)
 	visit_partitions(scan, PARTITION_LOCATION, compare_partition, repair);
 
 	if ((repair->missing > 0 || repair->directories != NIL) &&
-		dict_find(repair->journaled, label, (int) strlen(label)) >= 0)
+		dict_has_string(repair->journaled, label))
 		journal_scan_partitions(scan->metastore, info, heed_run, repair);
 	id_list_sort(&repair->placed);
 	if (!repair->any_listed)
@@ -370,10 +370,7 @@ advance(void *state)
 static bool
 add_label(TupleTableSlot *row, void *labels)
 {
-	int length;
-	const char *label = query_text(row, 0, &length);
-
-	dict_add(labels, label, length, NULL);
+	dict_add_string(labels, query_string(row, 0));
 	return true;
 }
 

@@ -84,10 +84,8 @@ policy_name(const Retention *retention, const char *db_name, const char *table_n
 static Policy *
 find_policy(const Retention *retention, const char *db_name, const char *table_name)
 {
-	const char *key = object_name_key(policy_name(retention, db_name, table_name));
-	int number = dict_find(retention->policies, key, (int) strlen(key));
-
-	return number >= 0 ? dict_payload(retention->policies, number) : NULL;
+	return dict_get(retention->policies,
+					object_name_key(policy_name(retention, db_name, table_name)));
 }
 
 /* Notes the key's position.  It is an error only for a table that a user names. */
@@ -420,19 +418,16 @@ policy_column(Oid table, const char *wanted, bool is_optional)
 static Jsonb *
 find_rule(Retention *retention, const char *columns)
 {
-	int number = dict_add(retention->rules, columns, (int) strlen(columns), NULL);
-
-	if (dict_payload(retention->rules, number) == NULL)
+	if (!dict_has_string(retention->rules, columns))
 	{
 		Datum rule = OidFunctionCall2Coll(sql_function("policy_rule"), C_COLLATION_OID,
 										  CStringGetTextDatum(columns),
 										  DateADTGetDatum(retention->limit.today));
 
-		dict_set_payload(
-			retention->rules, number,
-			state_copy(DatumGetJsonbP(rule), GetMemoryChunkContext(retention)));
+		dict_put(retention->rules, columns,
+				 state_copy(DatumGetJsonbP(rule), GetMemoryChunkContext(retention)));
 	}
-	return dict_payload(retention->rules, number);
+	return dict_get(retention->rules, columns);
 }
 
 /* Takes a row's two names, and its other columns as the text of an array. */
@@ -445,11 +440,10 @@ add_policy(TupleTableSlot *row, void *state)
 	ObjectName name = policy_name(retention, chars_lower(query_string(row, 0)),
 								  chars_lower_or_null(query_string(row, 1)));
 	const char *key = object_name_key(name);
-	int number = dict_add(retention->policies, key, (int) strlen(key), NULL);
-	Policy *policy = dict_payload(retention->policies, number);
+	Policy *policy = dict_get(retention->policies, key);
 
 	if (policy == NULL)
-		dict_set_payload(retention->policies, number, make_struct(Policy, name, rule));
+		dict_put(retention->policies, key, make_struct(Policy, name, rule));
 	else if (!states_equal(policy->rule, rule))
 		policy->rule =
 			json_to_jsonb("{\"refusal\": \"It has several policies, which differ.\"}");

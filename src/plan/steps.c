@@ -255,19 +255,15 @@ planner_change(Planner *planner, const Partition *old, const Partition *new,
 void
 skips_add(Dict *skips, const char *reason, const char *name)
 {
-	int number;
 	SkipCount *skipped;
 
-	if (dict_count(skips) >= MAX_REASONS &&
-		dict_find(skips, reason, (int) strlen(reason)) < 0)
+	if (dict_count(skips) >= MAX_REASONS && !dict_has_string(skips, reason))
 		reason = "More partitions are skipped, for reasons like those above.";
-	number = dict_add(skips, reason, (int) strlen(reason), NULL);
-	if ((skipped = dict_payload(skips, number)) == NULL)
+	if ((skipped = dict_get(skips, reason)) == NULL)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(skips));
 
-		skipped = make_struct(SkipCount, 0, makeStringInfo());
-		dict_set_payload(skips, number, skipped);
+		skipped = dict_put(skips, reason, make_struct(SkipCount, 0, makeStringInfo()));
 		MemoryContextSwitchTo(caller);
 	}
 	if (skipped->count++ < MAX_NAMED_SKIPS)

@@ -27,9 +27,6 @@
 
 #define STRING_SPACE_BYTES 4096
 
-/* As a time this is in 2001, before Hive.  As a number of files it is absurd. */
-#define BILLION 1000000000
-
 /* Each row is its owner's position in the list, then its columns. */
 struct Fetched
 {
@@ -443,7 +440,7 @@ large_objects_resolve(Metastore *metastore, LargeObjects where, Params params)
 			!OidIsValid(statistics_as_oid(params.items[i].value)))
 			return NULL;
 
-	time = statistics_as_oid(params_get(params, "transient_lastDdlTime"));
+	time = statistics_as_oid(params_get(params, LAST_DDL_TIME_PARAM));
 	files = statistics_as_oid(params_get(params, "numFiles"));
 	early_time = OidIsValid(time) && time < BILLION;
 
@@ -452,7 +449,7 @@ large_objects_resolve(Metastore *metastore, LargeObjects where, Params params)
 	 * a user, so it is not enough by itself where we can see that there is no such
 	 * object.
 	 */
-	absurd = params_get(params, "COLUMN_STATS_ACCURATE") != NULL || files >= BILLION ||
+	absurd = params_get(params, CLAIM_PARAM) != NULL || files >= BILLION ||
 			 (early_time && (OidIsValid(files) || where == LARGE_OBJECTS_ELSEWHERE));
 	readable = where == LARGE_OBJECTS_HERE && all_exist(metastore, params);
 

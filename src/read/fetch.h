@@ -209,6 +209,10 @@ extern const char *states_damage(StateReader *reader, const MetastoreObject *obj
  * partitions.c
  */
 
+/* Takes the three numbers of a row of PARTITIONS, which may be NULL_NUMBER. */
+extern void partition_set_stored_times(Partition *partition, int64 created,
+									   int64 accessed, int64 write_id);
+
 /* The rows that a batch of partitions has outside PARTITIONS. */
 typedef struct PartitionRows
 {

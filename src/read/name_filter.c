@@ -332,7 +332,7 @@ add_key_ranges(const NameFilter *filter, List **ranges, const char *prefix, int 
 	}
 }
 
-static int
+int
 compare_names(const char *a, const char *b, Oid collation)
 {
 	return varstr_cmp(a, (int) strlen(a), b, (int) strlen(b), collation);

@@ -79,22 +79,6 @@ odd_name_key(const Search *search, const char *name)
 					name != NULL ? " " : "", name != NULL ? name : "");
 }
 
-static void
-note_odd_name(const Search *search, const char *name)
-{
-	const char *key = odd_name_key(search, name);
-
-	dict_add(search->metastore->odd_names, key, (int) strlen(key), NULL);
-}
-
-static bool
-is_noted(const Search *search, const char *name)
-{
-	const char *key = odd_name_key(search, name);
-
-	return dict_find(search->metastore->odd_names, key, (int) strlen(key)) >= 0;
-}
-
 static bool
 handle_object(TupleTableSlot *row, void *state)
 {
@@ -110,7 +94,8 @@ handle_object(TupleTableSlot *row, void *state)
 	object.name = chars_lower(stored.text);
 	object.is_odd = stored.is_cut || strcmp(stored.text, object.name) != 0;
 	if (search->name != NULL && object.is_odd)
-		note_odd_name(search, object.name);
+		dict_add_string(search->metastore->odd_names,
+						odd_name_key(search, object.name));
 	if (search->name != NULL && strcmp(object.name, search->name) != 0)
 		return true;
 	if (search->table == HMS_DBS)
@@ -123,15 +108,9 @@ handle_object(TupleTableSlot *row, void *state)
 							 search->catalog_name))
 			return true;
 	}
-	else
-	{
-		int64 db_id = query_number(row, 2);
-		int number = dict_find(search->databases, (const char *) &db_id, sizeof(db_id));
-
-		if (number < 0)
-			return true;
-		object.database = dict_payload(search->databases, number);
-	}
+	else if ((object.database = dict_get_id(search->databases, query_number(row, 2))) ==
+			 NULL)
+		return true;
 
 	caller = MemoryContextSwitchTo(search->context);
 	object.name = pstrdup(object.name);
@@ -210,6 +189,7 @@ static List *
 run_search(Search search)
 {
 	const char *table = hms_tables[search.table].name;
+	Dict *odd_names = search.metastore->odd_names;
 	ReadQuery query = {object_tables[search.table].select, .may_grow = true};
 
 	search.name = chars_lower_or_null(search.name);
@@ -218,7 +198,8 @@ run_search(Search search)
 		(search.table != HMS_DBS && search.db_id == NULL_NUMBER) ||
 		!find_exact_name(&search) ||
 		(search.found == NIL &&
-		 (!is_noted(&search, NULL) || is_noted(&search, search.name))))
+		 (!dict_has_string(odd_names, odd_name_key(&search, NULL)) ||
+		  dict_has_string(odd_names, odd_name_key(&search, search.name)))))
 	{
 		if (search.db_id != NULL_NUMBER)
 		{
@@ -227,7 +208,7 @@ run_search(Search search)
 		}
 		query_run(search.metastore, &query, handle_object, &search);
 		if (search.name != NULL)
-			note_odd_name(&search, NULL);
+			dict_add_string(odd_names, odd_name_key(&search, NULL));
 	}
 	list_sort(search.found, compare_objects);
 	return search.found;
@@ -251,10 +232,7 @@ list_members(Metastore *metastore, HmsTable table, List *databases, const char *
 		return NIL;
 	foreach_ptr(MetastoreObject, database, databases)
 	{
-		dict_set_payload(search.databases,
-						 dict_add(search.databases, (const char *) &database->id,
-								  sizeof(int64), NULL),
-						 database);
+		dict_put_id(search.databases, database->id, database);
 		search.db_id = list_length(databases) == 1 ? database->id : NULL_NUMBER;
 	}
 	return run_search(search);

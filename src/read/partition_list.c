@@ -466,8 +466,8 @@ handle_unsorted_row(TupleTableSlot *row, void *state)
 	/* Filter first, as comparing is slower.  Then drop what an earlier page had. */
 	list_add(list, row, query_name(row, 0));
 	if (page->count > position && list->has_last && !row->tts_isnull[0] &&
-		page_compare_names(page_name(page, position), list->last_name.data,
-						   list->collation) <= 0)
+		compare_names(page_name(page, position), list->last_name.data,
+					  list->collation) <= 0)
 		keep_entries(page, position);
 	return page->count <= MAX_SORTED_ENTRIES;
 }

@@ -31,6 +31,8 @@ extern NameVerdict name_filter_test(NameFilter *filter, const char *name, int le
 extern bool name_filter_spells(NameFilter *filter, const char *name,
 							   const char *const *values);
 
+extern int compare_names(const char *a, const char *b, Oid collation);
+
 /* The names from low up to but not including high.  NULL is no end. */
 typedef struct NameRange
 {
@@ -127,8 +129,6 @@ extern void page_init(PartitionPage *page, int numbers);
 /* Adds a row of page_select(), unless the filter, if any, rejects its name. */
 extern void page_add(PartitionPage *page, TupleTableSlot *row, RowName name,
 					 NameFilter *filter);
-
-extern int page_compare_names(const char *a, const char *b, Oid collation);
 
 /* Sorts the entries from this position on. */
 extern void page_sort(PartitionPage *page, int start, Oid collation);

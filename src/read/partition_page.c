@@ -84,20 +84,14 @@ page_get_numbers(const PartitionPage *page, int position, int64 *numbers)
 		numbers[i] = zigzag_decode(bytes_read_varint(&reader) - 1);
 }
 
-int
-page_compare_names(const char *a, const char *b, Oid collation)
-{
-	return varstr_cmp(a, (int) strlen(a), b, (int) strlen(b), collation);
-}
-
 static int
 compare_entries(const void *a, const void *b, void *state)
 {
 	const PartitionPage *page = state;
 
 	CHECK_FOR_INTERRUPTS();
-	return page_compare_names(page->data.data + *(const int *) a,
-							  page->data.data + *(const int *) b, page->collation);
+	return compare_names(page->data.data + *(const int *) a,
+						 page->data.data + *(const int *) b, page->collation);
 }
 
 void

@@ -109,6 +109,15 @@ typedef struct PartitionScan
  */
 
 void
+partition_set_stored_times(Partition *partition, int64 created, int64 accessed,
+						   int64 write_id)
+{
+	partition->create_time = created != NULL_NUMBER ? created : 0;
+	partition->last_access_time = accessed != NULL_NUMBER ? accessed : 0;
+	partition->write_id = write_id > 0 ? write_id : NO_WRITE_ID;
+}
+
+void
 partition_rows_init(PartitionRows *rows, Metastore *metastore, PartitionFields fields,
 					bool for_walk)
 {
@@ -280,12 +289,6 @@ assemble_values(PartitionScan *scan)
 	return NULL;
 }
 
-static int64
-stored_time(int64 seconds)
-{
-	return seconds != NULL_NUMBER ? seconds : 0;
-}
-
 static void
 refuse_damage(const PartitionScan *scan)
 {
@@ -315,10 +318,8 @@ read_fields(PartitionScan *scan)
 	MemoryContext caller;
 
 	page_get_numbers(scan->page, scan->position, numbers);
-	partition->create_time = stored_time(numbers[ENTRY_CREATED]);
-	partition->last_access_time = stored_time(numbers[ENTRY_ACCESSED]);
-	partition->write_id =
-		numbers[ENTRY_WRITE_ID] > 0 ? numbers[ENTRY_WRITE_ID] : NO_WRITE_ID;
+	partition_set_stored_times(partition, numbers[ENTRY_CREATED],
+							   numbers[ENTRY_ACCESSED], numbers[ENTRY_WRITE_ID]);
 	if (!(rows->fields & FETCHED_FIELDS))
 		return;
 	caller = MemoryContextSwitchTo(scan->partition_context);

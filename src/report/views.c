@@ -119,9 +119,7 @@ replacement(const View *view, const char *name)
 	Metastore *metastore = view->metastore;
 
 	if (strcmp(name, "before_hive_4") == 0)
-		return metastore_has_column(metastore, "DBS", "DB_MANAGED_LOCATION_URI")
-				   ? "false"
-				   : "true";
+		return metastore_hive_version(metastore) < 4 ? "true" : "false";
 	if (strcmp(name, "catalog") == 0)
 	{
 		const ColumnDescription *column =

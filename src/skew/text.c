@@ -113,7 +113,7 @@ check_draft(JsonReader *reader, const SkewDraft *draft, const Dict *seen, int wi
 	Strings strays = draft->stray_locations;
 
 	for (int i = 0; i < (int) lengthof(required); i++)
-		if (dict_find(seen, required[i], (int) strlen(required[i])) < 0)
+		if (!dict_has_string(seen, required[i]))
 			json_invalid(reader, psprintf("Member \"%s\" is missing.", required[i]));
 
 	skew_check_size(draft->names.count, draft->nvalues);
@@ -144,10 +144,7 @@ skew_from_json(const char *json)
 	json_reader_init(&reader, json, (int) strlen(json), "skew_info");
 	for (json_enter_object(&reader); (key = json_next_key(&reader)) != NULL;)
 	{
-		bool is_new;
-
-		dict_add(seen, key, (int) strlen(key), &is_new);
-		if (!is_new)
+		if (!dict_add_string(seen, key))
 			json_invalid(&reader, psprintf("Member \"%s\" is given twice.", key));
 		else if (strcmp(key, "column_names") == 0)
 			draft.names = strings_read_json(&reader);

@@ -368,9 +368,6 @@ spec_splitter_create(PartitionSource *source, int max_size)
 {
 	SpecSplitter *splitter = palloc0(sizeof(SpecSplitter));
 
-	if (max_size < 1)
-		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("max_spec_size must be at least 1, not %d", max_size));
 	splitter->context = CurrentMemoryContext;
 	splitter->source = source;
 	initStringInfo(&splitter->key);

@@ -151,9 +151,7 @@ write_table_members(StringInfo out, const EventSubject *subject, Jsonb *before,
 Event *
 event_of_object(const EventSubject *subject, Jsonb *before, Jsonb *after)
 {
-	ChangeAction action = before == NULL  ? ACTION_ADD
-						  : after == NULL ? ACTION_DROP
-										  : ACTION_ALTER;
+	ChangeAction action = action_between(before, after);
 	const char *type = event_types[subject->kind][action];
 	StringInfo out;
 

@@ -140,10 +140,8 @@ fit_new_side(WriteSession *session, ObjectName name, List *old, List *new)
 	foreach(cell, losses)
 	{
 		const char *loss = strVal(lfirst(cell));
-		bool is_first;
 
-		dict_add(session->lost_fields, loss, (int) strlen(loss), &is_first);
-		if (is_first)
+		if (dict_add_string(session->lost_fields, loss))
 			ereport(
 				WARNING, errcode(ERRCODE_WARNING),
 				errmsg("not all that is attached to %s will be stored",
@@ -379,9 +377,7 @@ attachments_judge(WriteSession *session, const CatalogChange *step, ObjectWrite 
 	if (claims_differ(result.params, state_params(after)))
 		after = state_with(after, "parameters", params_to_jsonb(result.params));
 	write->new_rows = result.rows;
-	write->changes_only_attachments =
-		write->before != NULL &&
-		compareJsonbContainers(&write->before->root, &after->root) == 0;
+	write->changes_only_attachments = states_equal(write->before, after);
 	verdict->outcome = verdict->reason != NULL ? OUTCOME_CONFLICT
 					   : write->changes_only_attachments &&
 							   attachments_equal(write->old_rows, result.rows)

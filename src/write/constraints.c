@@ -42,7 +42,7 @@ constraint_is_foreign_key(const Attachment *row)
 bool
 constraint_names_are_global(Metastore *metastore)
 {
-	return !metastore_has_column(metastore, "DBS", "DB_MANAGED_LOCATION_URI");
+	return metastore_hive_version(metastore) < 4;
 }
 
 const char *

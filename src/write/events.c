@@ -367,9 +367,7 @@ note_partition(WriteSession *session, const MetastoreTable *table,
 			   EventPartition before, EventPartition after)
 {
 	EventLog *log = session->events;
-	ChangeAction action = before.partition == NULL	? ACTION_ADD
-						  : after.partition == NULL ? ACTION_DROP
-													: ACTION_ALTER;
+	ChangeAction action = action_between(before.partition, after.partition);
 	StorageFields fields;
 
 	if (action == ACTION_ADD)

@@ -73,20 +73,14 @@ find_planned(WriteSession *session, ObjectName name, bool create)
 {
 	Dict *by_name = session->planned->by_name;
 	const char *key = object_name_key(name);
-	int length = (int) strlen(key);
-	int number;
 
 	if (!session->dry_run)
 		return NULL;
-	number = dict_find(by_name, key, length);
-	if (number < 0 && create)
-	{
-		number = dict_add(by_name, key, length, NULL);
-		dict_set_payload(
-			by_name, number,
+	if (create && !dict_has_string(by_name, key))
+		dict_put(
+			by_name, key,
 			MemoryContextAllocZero(session->planned->context, sizeof(PlannedObject)));
-	}
-	return number >= 0 ? dict_payload(by_name, number) : NULL;
+	return dict_get(by_name, key);
 }
 
 static const PlannedObject *

@@ -269,13 +269,8 @@ state_warn_of_loss(WriteSession *session, ObjectName name, Jsonb *state)
 
 	for (const HmsColumn *column = hms_tables[table].columns; column->name; column++)
 	{
-		bool is_first;
-
-		if (!state_member_is_lost(session->metastore, table, column, state))
-			continue;
-		dict_add(session->lost_fields, column->field, (int) strlen(column->field),
-				 &is_first);
-		if (is_first)
+		if (state_member_is_lost(session->metastore, table, column, state) &&
+			dict_add_string(session->lost_fields, column->field))
 			ereport(
 				WARNING, errcode(ERRCODE_WARNING),
 				errmsg("the \"%s\" of %s will not be stored", column->field,

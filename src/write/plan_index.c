@@ -122,7 +122,6 @@ plan_list_subjects(ChangePlan *plan, const WriteOptions *options)
 		CatalogChange change;
 		const char *key;
 		Subject *subject;
-		int number;
 
 		MemoryContextSwitchTo(scratch);
 		MemoryContextReset(scratch);
@@ -132,13 +131,10 @@ plan_list_subjects(ChangePlan *plan, const WriteOptions *options)
 		key = object_name_key(step_subject(&change));
 
 		MemoryContextSwitchTo(caller);
-		number = dict_add(subjects, key, (int) strlen(key), NULL);
-		if ((subject = dict_payload(subjects, number)) == NULL)
-		{
-			subject =
-				make_struct(Subject, .last_done = NO_STEP, .last_done_drop = NO_STEP);
-			dict_set_payload(subjects, number, subject);
-		}
+		if ((subject = dict_get(subjects, key)) == NULL)
+			subject = dict_put(
+				subjects, key,
+				make_struct(Subject, .last_done = NO_STEP, .last_done_drop = NO_STEP));
 		subject->last_use = position;
 		if (change.kind == KIND_PARTITIONS)
 		{

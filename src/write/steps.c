@@ -60,9 +60,7 @@ typedef struct PlanStep
 static Subject *
 find_subject(PlanRun *run, ObjectName name)
 {
-	const char *key = object_name_key(name);
-	int number = dict_find(run->subjects, key, (int) strlen(key));
-	Subject *subject = number >= 0 ? dict_payload(run->subjects, number) : NULL;
+	Subject *subject = dict_get(run->subjects, object_name_key(name));
 
 	if (subject != NULL && subject->findings.pass != run->pass)
 		subject->findings = (Findings){run->pass};

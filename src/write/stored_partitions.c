@@ -33,14 +33,6 @@ compare_name(const void *name, const void *partition)
 	return strcmp(name, ((const Partition *) partition)->name);
 }
 
-static int64
-stored_time(TupleTableSlot *row, int column)
-{
-	int64 seconds = query_number(row, column);
-
-	return seconds != NULL_NUMBER ? seconds : 0;
-}
-
 /* Takes a row of ROW_COLUMNS.  A spec gives its partitions in the order of strcmp. */
 static bool
 keep_row(TupleTableSlot *row, void *state)
@@ -52,7 +44,6 @@ keep_row(TupleTableSlot *row, void *state)
 								  ? bsearch(name, change->partitions, change->count,
 											sizeof(Partition), compare_name)
 								  : NULL;
-	int64 write_id = query_number(row, ROW_WRITE_ID);
 	StoredPartition **found;
 
 	if (wanted == NULL || query_name(row, ROW_NAME).is_cut ||
@@ -67,14 +58,11 @@ keep_row(TupleTableSlot *row, void *state)
 			(*found)->damage = "PARTITIONS has more than one row of its name.";
 		return true;
 	}
-	*found = palloc(sizeof(StoredPartition));
-	**found = (StoredPartition){{.name = wanted->name,
-								 .values = wanted->values,
-								 .create_time = stored_time(row, ROW_CREATED),
-								 .last_access_time = stored_time(row, ROW_ACCESSED),
-								 .write_id = write_id > 0 ? write_id : NO_WRITE_ID},
-								query_number(row, ROW_PART_ID),
-								query_number(row, ROW_SD_ID)};
+	*found = make_struct(StoredPartition, {wanted->name, wanted->values},
+						 query_number(row, ROW_PART_ID), query_number(row, ROW_SD_ID));
+	partition_set_stored_times(&(*found)->partition, query_number(row, ROW_CREATED),
+							   query_number(row, ROW_ACCESSED),
+							   query_number(row, ROW_WRITE_ID));
 	return true;
 }
 

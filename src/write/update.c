@@ -118,13 +118,8 @@ changes_only_location(const StorageUpdate *update)
 static bool
 collect_links(TupleTableSlot *row, void *state)
 {
-	Dict *by_sd_id = state;
-	int64 sd_id = query_number(row, 0);
-	SdLinks *links = make_struct(SdLinks, query_number(row, 1), query_number(row, 2));
-
-	dict_set_payload(by_sd_id,
-					 dict_add(by_sd_id, (const char *) &sd_id, sizeof(sd_id), NULL),
-					 links);
+	dict_put_id(state, query_number(row, 0),
+				make_struct(SdLinks, query_number(row, 1), query_number(row, 2)));
 	return true;
 }
 
@@ -192,9 +187,7 @@ update_storage(Updater *updater, const StorageUpdate *update)
 	{
 		StorageFields old = storage_resolve(update->old_storage, update->old_location);
 		StorageFields new = storage_resolve(update->new_storage, update->new_location);
-		int number = dict_find(updater->links, (const char *) &sd_id, sizeof(sd_id));
-		const SdLinks *links =
-			number >= 0 ? dict_payload(updater->links, number) : NULL;
+		const SdLinks *links = dict_get_id(updater->links, sd_id);
 
 		is_own = is_own && links != NULL && links->serde_id != NULL_NUMBER &&
 				 !id_list_has(updater->shared_serdes, links->serde_id);
@@ -296,11 +289,7 @@ update_field(Updater *updater, const SdField *field, int64 sd_id, const SdLinks 
 static bool
 add_new_path(Dict *paths, const char *path)
 {
-	bool is_new = false;
-
-	if (path != NULL)
-		dict_add(paths, path, (int) strlen(path), &is_new);
-	return is_new;
+	return path != NULL && dict_add_string(paths, path);
 }
 
 /*

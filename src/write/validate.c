@@ -137,13 +137,10 @@ check_params(Validator *validator, HmsTable table, Params params)
 	for (int i = 0; i < params.count; i++)
 	{
 		const char *key = params.items[i].key;
-		bool is_new = true;
 
 		check_text(validator, table, "PARAM_KEY", key);
 		check_text(validator, table, "PARAM_VALUE", params.items[i].value);
-		if (keys != NULL)
-			dict_add(keys, chars_lower(key), (int) strlen(chars_lower(key)), &is_new);
-		if (!is_new)
+		if (keys != NULL && !dict_add_string(keys, chars_lower(key)))
 			note_refusal(
 				validator,
 				(Refusal){
@@ -196,7 +193,6 @@ check_columns(Validator *validator, const StorageFields *fields)
 	{
 		const Column *column = &fields->columns[i];
 		const char *name = chars_lower_or_null(column->name);
-		bool is_new;
 
 		if (name == NULL || name[0] == '\0' || column->type == NULL)
 		{
@@ -209,8 +205,7 @@ check_columns(Validator *validator, const StorageFields *fields)
 						i + 1)});
 			return;
 		}
-		dict_add(names, name, (int) strlen(name), &is_new);
-		if (!is_new)
+		if (!dict_add_string(names, name))
 			note_refusal(
 				validator,
 				(Refusal){

@@ -115,8 +115,7 @@ static void
 check_new_name(const ObjectCheck *check)
 {
 	ObjectName name = check->name;
-	bool is_hive_4 = metastore_has_column(check->validator->metastore, "DBS",
-										  "DB_MANAGED_LOCATION_URI");
+	bool is_hive_4 = metastore_hive_version(check->validator->metastore) >= 4;
 
 	if (name.kind == KIND_DATABASE)
 	{
@@ -244,13 +243,11 @@ check_keys(const ObjectCheck *check, const Storage *storage)
 	foreach_ptr(Jsonb, key, keys)
 	{
 		const char *name = require_text(check, key, "name");
-		bool is_new;
 
 		if (changes(check, "partitionKeys"))
 			check_column_type(check->validator, name, require_text(check, key, "type"));
 		check_row(check, HMS_PARTITION_KEYS, key);
-		dict_add(names, name, (int) strlen(name), &is_new);
-		if (!is_new)
+		if (!dict_add_string(names, name))
 			refuse_object(check, ERRCODE_DUPLICATE_COLUMN,
 						  psprintf("it has partition key \"%s\" more than once",
 								   chars_excerpt(name)),

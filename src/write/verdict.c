@@ -18,14 +18,6 @@
 
 /* In this file, a NULL value stands for a member that is left out. */
 static bool
-same_value(Jsonb *a, Jsonb *b)
-{
-	if (a == NULL || b == NULL)
-		return a == b;
-	return compareJsonbContainers(&a->root, &b->root) == 0;
-}
-
-static bool
 is_object(Jsonb *value)
 {
 	return value != NULL && JB_ROOT_IS_OBJECT(value);
@@ -34,7 +26,7 @@ is_object(Jsonb *value)
 bool
 states_differ(Jsonb *a, Jsonb *b, const char *key)
 {
-	return !same_value(state_member(a, key), state_member(b, key));
+	return !states_equal(state_member(a, key), state_member(b, key));
 }
 
 /* The keys that either object has. */
@@ -68,7 +60,7 @@ static const char *
 describe_difference(Jsonb *current, Jsonb *expected, const char *path)
 {
 	CHECK_FOR_INTERRUPTS();
-	if (same_value(current, expected))
+	if (states_equal(current, expected))
 		return NULL;
 	foreach_ptr(const char, key,
 				is_object(current) && is_object(expected)
@@ -96,9 +88,9 @@ merge(Jsonb *current, Jsonb *old, Jsonb *new, const char *path, const char **con
 	StringInfo merged;
 
 	CHECK_FOR_INTERRUPTS();
-	if (same_value(old, new) || same_value(current, new))
+	if (states_equal(old, new) || states_equal(current, new))
 		return current;
-	if (same_value(current, old))
+	if (states_equal(current, old))
 		return new;
 	if (!is_object(current) || !is_object(old) || !is_object(new))
 	{
@@ -244,7 +236,7 @@ judge_alter(Jsonb *current, Jsonb *old, Jsonb *new)
 								state_params(new), is_whole);
 	if (conflict != NULL)
 		return (StepVerdict){OUTCOME_CONFLICT, .reason = conflict};
-	return (StepVerdict){same_value(merged, current) ? OUTCOME_DONE : OUTCOME_DUE,
+	return (StepVerdict){states_equal(merged, current) ? OUTCOME_DONE : OUTCOME_DUE,
 						 merged};
 }
 
