@@ -90,18 +90,19 @@ BEGIN
                             SELECT label FROM problems WHERE problem IN ('damaged', 'name_mismatch')))
                   ORDER BY list_bucketed DESC, label LIMIT 1) t),
 
+        -- A partition may be read whole for all of its rows, and yet be pruned for the query.
         directories AS (
-            SELECT a.partition_name, dense_rank() OVER (ORDER BY a.partition_name) AS n,
-                   row_number() OVER (PARTITION BY a.partition_name ORDER BY a.ordinality) AS k,
-                   CASE a.kind WHEN 'skewed' THEN array_to_string(a.skewed_value, ', ')
-                               WHEN 'default' THEN 'all others' ELSE 'whole partition' END AS caption,
-                   a.directory, r.directory IS NOT NULL AS is_read
-            FROM skewed s
-            CROSS JOIN prune_table(s.db_name, s.table_name, NULL, metastore, catalog) WITH ORDINALITY a
-            LEFT JOIN (SELECT DISTINCT p.partition_name, p.directory
-                       FROM skewed s, prune_table(s.db_name, s.table_name, s.query, metastore, catalog) p) r
-                   ON (coalesce(r.partition_name, ''), r.directory)
-                    = (coalesce(a.partition_name, ''), a.directory))
+            SELECT partition_name, dense_rank() OVER (ORDER BY partition_name) AS n,
+                   row_number() OVER (PARTITION BY partition_name ORDER BY kind <> 'skewed', place) AS k,
+                   CASE WHEN kind = 'skewed' THEN array_to_string(skewed_value, ', ')
+                        WHEN kind = 'default' OR count(*) OVER (PARTITION BY partition_name) > 1 THEN 'all others'
+                        ELSE 'whole partition' END AS caption,
+                   directory, is_read
+            FROM (SELECT partition_name, directory, kind, skewed_value, max(ordinality) AS place,
+                         bool_or(is_query) AS is_read
+                  FROM skewed s, LATERAL (VALUES (NULL, false), (s.query, true)) q (predicate, is_query),
+                       prune_table(s.db_name, s.table_name, predicate, metastore, catalog) WITH ORDINALITY
+                  GROUP BY 1, 2, 3, 4) d)
 
         SELECT json_build_object(
             'problems', ARRAY(SELECT p FROM problems p), 'verdicts', ARRAY(SELECT v FROM verdicts v),

@@ -90,8 +90,8 @@ FROM (VALUES
     ('retyped since', '[{"name": "a", "type": "string"}]', NULL, NULL, NULL, NULL)
 ) v (state, cols, names, vals, map, dirs);
 
--- A later INSERT INTO of Hive 3 or 4 puts its other rows in a copy of the default
--- directory.  The first partition has three directories, and was made at 1000.
+-- A later INSERT INTO of Hive 3 or 4 puts its rows in copies of the
+-- directories.  The first partition has three directories, and was made at 1000.
 BEGIN;
 UPDATE pruned."PARTITIONS" SET "CREATE_TIME" = 1000 WHERE "PART_NAME" = 'dt=2014-06-01';
 CREATE FUNCTION pg_temp.after_load(parameters jsonb, predicate text) RETURNS text[]
@@ -107,12 +107,19 @@ BEGIN
         (SELECT string_agg(kind, ' ')
          FROM prune(table_skew_info('web', 'sales_skewed', 'dt=2014-06-01')::text::skew_info, $2))];
 END $$;
-SELECT changed, files, accurate, pg_temp.after_load(parameters, 'shop = 1') AS some_default,
+SELECT loaded, pg_temp.after_load(parameters, 'shop = 1') AS some_default,
        pg_temp.after_load(parameters, $$shop = 1 AND item = 'a'$$) AS only_skewed
-FROM (VALUES (1000, 5, 'true'), (1001, 4, 'true'), (1001, NULL, NULL), (1001, 5, 'true'), (1001, 4, NULL))
-         v (changed, files, accurate),
+FROM (VALUES ('once', 1000, 5, 9, 'true', 0),
+             ('one file for each directory', 1001, 4, 9, 'true', 0),
+             ('by another engine', 1001, NULL, NULL, NULL, NULL),
+             ('again by Hive 4', 1001, 5, 9, 'true', 0),
+             ('again by Hive 3', 1001, 5, 9, 'true', NULL),
+             ('before it was added, by its time', 999, 5, 9, 'true', NULL),
+             ('before it was added, by its rows', 1000, 5, NULL, NULL, NULL),
+             ('again without statistics', 1001, 4, 9, NULL, NULL)) v (loaded, changed, files, rows, accurate, coded),
      jsonb_strip_nulls(jsonb_build_object(
-         'transient_lastDdlTime', changed, 'numFiles', files, 'COLUMN_STATS_ACCURATE', accurate)) parameters;
+         'transient_lastDdlTime', changed, 'numFiles', files, 'numRows', rows,
+         'COLUMN_STATS_ACCURATE', accurate, 'numFilesErasureCoded', coded)) parameters;
 SELECT kind, reason FROM explain_prune(table_skew_info('web', 'sales_skewed', 'dt=2014-06-01'), 'shop = 1');
 
 -- The other partitions share its skew list, and are still pruned.

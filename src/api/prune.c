@@ -329,5 +329,5 @@ skewprune_table_skew_info(PG_FUNCTION_ARGS)
 				errhint("list_partition_names gives the names that it has."));
 	return skew_from_storage(partition->storage, partition->location,
 							 name != NULL ? info->storage : NULL,
-							 skew_may_have_copies(partition));
+							 skew_late_rows(partition, info->storage));
 }

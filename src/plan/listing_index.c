@@ -373,9 +373,21 @@ add_directory(ListingIndex *index, ListedTable *table, const char *directory,
 }
 
 /*
- * Notes a path in a place, given the rest of it.  Some listings do not mark
- * directories, so those of skewed values are known by their names.
+ * Does the path begin with the directory of a skewed value, and not with a copy of one?
+ * Some listings do not mark directories, so we go by the name.
  */
+static bool
+names_skewed_directory(const char *path)
+{
+	const char *copy;
+
+	if (path[strcspn(path, "=/")] != '=')
+		return false;
+	copy = strstr(path, "_copy_");
+	return copy == NULL || copy > path + strcspn(path, "/");
+}
+
+/* Notes a path in a place, given the rest of it. */
 static void
 visit_place(ListingIndex *index, Place *place, const char *rest, Presence presence)
 {
@@ -384,7 +396,7 @@ visit_place(ListingIndex *index, Place *place, const char *rest, Presence presen
 	rest += strspn(rest, "/");
 	if (place->is_location && !place->has_loose_file && presence == PRESENCE_LISTED)
 		place->has_loose_file = rest[0] != '\0' && !layout_is_hidden(rest) &&
-								rest[strcspn(rest, "=/")] != '=' &&
+								!names_skewed_directory(rest) &&
 								rest[strlen(rest) - 1] != '/' &&
 								path_after(rest, HIVE_DEFAULT_SKEW_DIRECTORY) == NULL &&
 								!pg_str_endswith(rest, FOLDER_MARKER);

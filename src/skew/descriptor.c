@@ -223,33 +223,66 @@ is_same_list(Reader *reader, const StorageFields *table)
 	return nseen == reader->draft.nvalues;
 }
 
+/* Are there more files than directories?  Hive records none whose value has a "=". */
+static bool
+has_spare_files(const StorageFields *fields, int64 files)
+{
+	int64 spare = files - Max(fields->nskew_locations, 0) - 1;
+
+	if (files > (int64) fields->nskew_values + 1)
+		return spare > 0;
+	for (int i = 0; i < fields->nskew_values && spare > 0; i++)
+	{
+		Strings value = fields->skew_values[i];
+		bool is_unrecorded = false;
+
+		for (int j = 0; j < value.count; j++)
+			is_unrecorded |=
+				value.items[j] != NULL && strchr(value.items[j], '=') != NULL;
+		spare -= is_unrecorded;
+	}
+	return spare > 0;
+}
+
 /*
  * A further INSERT INTO of Hive 3 or 4 does not add to a directory, but makes a copy
- * such as HIVE_DEFAULT_LIST_BUCKETING_DIR_NAME_copy_1.  The copy of a skewed value's
- * directory is a stray key in the map, but that of the default one is not recorded.
+ * such as a=1_copy_1.  Hive 3 records a skewed value's copy, which is then a stray key,
+ * but not the default directory's.  Hive 4 may record neither.
  *
- * There is no copy if the partition has not changed since it was made, or has just one
- * file for each directory.  Hive's loads always leave a number of files, but update it
- * only if they gather statistics.
+ * Hive's loads leave a number of files.  There is no copy if that is still the first
+ * load's, or is accurate and allows just one file for each directory.  A partition that
+ * was added over existing files has no row count, or one from another time.
  */
-bool
-skew_may_have_copies(const Partition *partition)
+LateRows
+skew_late_rows(const Partition *partition, const Storage *table_storage)
 {
 	Params params = partition->params;
 	int64 files = statistics_choose(params_get(params, "numFiles"), NULL, false, false);
 	int64 created = partition->create_time;
+	bool has_changed = statistics_last_change(params_get(params, LAST_DDL_TIME_PARAM),
+											  created) != created;
 
 	if (partition->storage == NULL || files == NO_STATISTIC ||
-		statistics_last_change(params_get(params, LAST_DDL_TIME_PARAM), created) <=
-			created)
-		return false;
-	return files > partition->storage->fields.nskew_locations + 1 ||
-		   params_find(params, CLAIM_PARAM) == NULL;
+		(!has_changed && params_find(params, "numRows") != NULL))
+		return LATE_ROWS_NONE;
+
+	if (!has_spare_files(&partition->storage->fields, files) &&
+		(!has_changed || params_find(params, CLAIM_PARAM) != NULL))
+		return LATE_ROWS_NONE;
+
+	/*
+	 * The parameter came with Hive 4.  If the table is no longer list-bucketed, a load
+	 * writes its files into the partition's own directory.
+	 */
+	if (params_find(params, "numFilesErasureCoded") != NULL ||
+		(table_storage != NULL && !table_storage->fields.stored_as_directories))
+		return LATE_ROWS_ANY;
+	return LATE_ROWS_DEFAULT;
 }
 
 Datum
 skew_from_storage(const Storage *storage, const char *location,
-				  const Storage *table_storage, bool has_copies)
+				  const Storage *table_storage, LateRows late_rows)
 {
 	Reader reader = {.location =
 						 location != NULL && location[0] != '\0' ? location : NULL,
@@ -267,6 +300,10 @@ skew_from_storage(const Storage *storage, const char *location,
 	for (int i = 0; i < reader.fields.nskew_locations; i++)
 		read_map_entry(&reader, &reader.fields.skew_locations[i]);
 
+	if (late_rows == LATE_ROWS_ANY && draft->trust == SKEW_TRUSTED &&
+		reader.fields.nskew_locations > 0)
+		draft->trust = SKEW_RELOADED;
+
 	/* With no location, there is nothing that the recorded ones lie inside. */
 	for (int i = 0; i < draft->nvalues && reader.location == NULL; i++)
 		if (draft->trust != SKEW_TRUSTED && draft->locations.items[i] != NULL)
@@ -283,7 +320,7 @@ skew_from_storage(const Storage *storage, const char *location,
 	/* A later load may have sorted its rows by the table's list. */
 	draft->keep_default = draft->trust == SKEW_TRUSTED && table_storage != NULL &&
 						  !is_same_list(&reader, &table_storage->fields);
-	draft->has_copies = draft->trust == SKEW_TRUSTED && has_copies;
+	draft->has_copies = draft->trust == SKEW_TRUSTED && late_rows == LATE_ROWS_DEFAULT;
 	return skew_build(draft);
 }
 
@@ -302,7 +339,7 @@ SkewAudit
 skew_audit(const Storage *storage, const char *location, const Storage *table_storage)
 {
 	SkewInfo *skew =
-		skew_open(skew_from_storage(storage, location, table_storage, false));
+		skew_open(skew_from_storage(storage, location, table_storage, LATE_ROWS_NONE));
 	SkewAudit audit = {.trust = skew->trust,
 					   .is_bucketed = skew->trust != SKEW_NOT_DIRECTORIES};
 

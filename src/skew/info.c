@@ -21,6 +21,8 @@ const SkewTrustWords skew_trusts[SKEW_TRUST_COUNT] = {
 	[SKEW_MOVED] = {"moved", "a recorded directory is not where Hive writes its value"},
 	[SKEW_DAMAGED] = {"damaged", "its skewed columns or values are damaged"},
 	[SKEW_RETYPED] = {"retyped", "a skewed column has another type in the table"},
+	[SKEW_RELOADED] =
+		{"reloaded", "a later load may have put rows beside the recorded directories"},
 };
 
 SkewInfo *

@@ -34,10 +34,11 @@ typedef enum SkewTrust
 	SKEW_STRAY_KEY,
 	SKEW_MOVED,
 	SKEW_DAMAGED,
-	SKEW_RETYPED
+	SKEW_RETYPED,
+	SKEW_RELOADED
 } SkewTrust;
 
-#define SKEW_TRUST_COUNT (SKEW_RETYPED + 1)
+#define SKEW_TRUST_COUNT (SKEW_RELOADED + 1)
 
 /* The input to skew_build(). */
 typedef struct SkewDraft
@@ -154,6 +155,18 @@ extern char *skew_to_json(const SkewInfo *skew);
  * descriptor.c
  */
 
+/* Which rows a later load may have put where the skew map does not show them. */
+typedef enum LateRows
+{
+	LATE_ROWS_NONE,
+	LATE_ROWS_DEFAULT, /* those that belong in the default directory */
+	LATE_ROWS_ANY
+} LateRows;
+
+/* The partition needs its times and parameters.  table_storage may be NULL. */
+extern LateRows skew_late_rows(const Partition *partition,
+							   const Storage *table_storage);
+
 /*
  * Makes a skew_info from the descriptor of a partition or table at location, and
  * decides whether it can be trusted for pruning.  Damaged metadata is marked as
@@ -161,10 +174,7 @@ extern char *skew_to_json(const SkewInfo *skew);
  * the table's own descriptor, if that is known.
  */
 extern Datum skew_from_storage(const Storage *storage, const char *location,
-							   const Storage *table_storage, bool has_copies);
-
-/* For its last argument.  The partition needs its times and parameters. */
-extern bool skew_may_have_copies(const Partition *partition);
+							   const Storage *table_storage, LateRows late_rows);
 
 /* Problems in that metadata, for check_tables.  Values are printed as in (1, a). */
 typedef struct SkewAudit

@@ -135,7 +135,7 @@ find_list_id(TablePruner *pruner, const SkewInfo *skew)
 
 static const DescriptorSkew *
 find_descriptor(TablePruner *pruner, const Storage *storage, const char *location,
-				bool has_copies)
+				LateRows late_rows)
 {
 	StringInfo key = pruner->key;
 	const DescriptorSkew *found;
@@ -145,14 +145,14 @@ find_descriptor(TablePruner *pruner, const Storage *storage, const char *locatio
 
 	resetStringInfo(key);
 	bytes_append(key, &storage->id, sizeof(storage->id));
-	bytes_append(key, &has_copies, sizeof(bool));
+	bytes_append(key, &late_rows, sizeof(LateRows));
 	if (location != NULL)
 		bytes_append(key, location, strlen(location) + 1);
 	if ((found = find_or_begin(pruner->descriptors, key->data, key->len)) != NULL)
 		return found;
 
 	entry = MemoryContextSwitchTo(pruner->scratch);
-	value = skew_from_storage(storage, location, pruner->table->storage, has_copies);
+	value = skew_from_storage(storage, location, pruner->table->storage, late_rows);
 	MemoryContextSwitchTo(entry);
 	skew = skew_open(datumCopy(value, false, -1));
 	MemoryContextReset(pruner->scratch);
@@ -203,7 +203,7 @@ table_pruner_prune(TablePruner *pruner, const Partition *partition)
 		bool is_shared = skew_directories_are_relative(storage, partition->location);
 		const DescriptorSkew *descriptor = find_descriptor(
 			pruner, storage, is_shared ? STAND_IN_LOCATION : partition->location,
-			skew_may_have_copies(partition));
+			skew_late_rows(partition, pruner->table->storage));
 		const SkewSelection *selection = find_selection(pruner, descriptor, partition);
 
 		return (PrunedPartition){descriptor->layout, selection->count,

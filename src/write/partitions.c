@@ -243,7 +243,9 @@ with_defaults(const PartitionChange *change, WriteSession *session,
 
 	partition.location = partition_location(&change->table->info, given);
 	if (change->step->is_undo ||
-		(!session->options->is_direct && given->create_time != 0))
+		(!session->options->is_direct &&
+		 (given->create_time != 0 ||
+		  params_find(given->params, LAST_DDL_TIME_PARAM) != NULL)))
 		return partition;
 	if (partition.create_time == 0)
 		partition.create_time = session->now;

@@ -42,6 +42,10 @@ def matches(hive):
                  f" SELECT * FROM (SELECT stack({len(ROWS)}, {', '.join(ROWS)}) AS (a, b, day)) r"
                  f" WHERE concat{skew.split(' ON ')[0]} IS NOT NULL")
 
+    # This changes a partition's time, as the statistics of its first load may.
+    time.sleep(1)
+    hive.sql("ALTER TABLE t TOUCH PARTITION (dt='pairs')")
+
     # Without a WHERE, so that Hive's own pruner has no say.
     hive.sql("SET mapreduce.input.fileinputformat.input.dir.recursive=true")
     rows = [line.split("\t") for line in hive.sql(
@@ -99,18 +103,22 @@ def test_a_table_to_which_spark_has_appended_is_read_whole(db, hive, spark):
     assert db.column(query, name) == [f"file:{directory}"]
 
 
-@pytest.mark.parametrize("partition", ["", "PARTITION (dt='a')"])
+@pytest.mark.parametrize("partition, change", [
+    ("", None), ("PARTITION (dt='a')", None), ("PARTITION (dt)", None),
+    ("PARTITION (dt)", "NOT STORED AS DIRECTORIES")])
 @pytest.mark.parametrize("shop", [1, 3])
-def test_the_rows_of_a_second_insert_are_found(db, hive, partition, shop):
-    name, directory = loaded_table(hive, partition)
+def test_the_rows_of_a_second_insert_are_found(db, hive, partition, change, shop):
+    name, directory = loaded_table(hive, partition and "PARTITION (dt='a')")
     before = set(directory.rglob("0*"))
     time.sleep(1)  # Hive's times count seconds.
-    hive.sql(f"INSERT INTO default.{name} {partition} SELECT 3, {shop}")
+    if change:
+        hive.sql(f"ALTER TABLE default.{name} {change}")
+    hive.sql("SET hive.exec.dynamic.partition.mode=nonstrict")
+    hive.sql(f"INSERT INTO default.{name} {partition} SELECT 3, {shop}"
+             + (", 'a'" if partition == "PARTITION (dt)" else ""))
     (added,) = set(directory.rglob("0*")) - before
-    query = "SELECT directory || '/' FROM prune_table('default', %s, %s)"
-    assert f"file:{added}".startswith(tuple(db.column(query, name, f"shop = {shop}")))
-    if shop == 3:
-        assert db.column(query, name, "shop = 1")[0].endswith("/shop=1/")
+    assert f"file:{added}".startswith(tuple(db.column(
+        "SELECT directory || '/' FROM prune_table('default', %s, %s)", name, f"shop = {shop}")))
 
 
 def test_a_partition_does_not_show_that_spark_has_appended(hive, spark):

@@ -118,8 +118,11 @@ def test_what_a_run_moved_since_the_listing_is_not_dropped(db):
     assert repair(db, listing, "s3a://new", "clock_timestamp()") == {"drop": 1}
 
 
-@pytest.mark.parametrize("suffix, planned", [("", {}), ("_copy_1", {"alter": 1})])
-def test_hives_second_insert_lies_outside_the_skew_map(db, suffix, planned):
-    listing = f"""SELECT location || '/HIVE_DEFAULT_LIST_BUCKETING_DIR_NAME{suffix}/f' AS path
+@pytest.mark.parametrize("file, planned", [
+    ("HIVE_DEFAULT_LIST_BUCKETING_DIR_NAME/f", {}), ("shop=3/item=a/f_copy_1", {}),
+    ("HIVE_DEFAULT_LIST_BUCKETING_DIR_NAME_copy_1/f", {"alter": 1}),
+    ("shop=3_copy_1/item=a/f", {"alter": 1})])
+def test_hives_second_insert_lies_outside_the_skew_map(db, file, planned):
+    listing = f"""SELECT location || '/{file}' AS path
                   FROM list_partitions('web', 'sales_skewed', $$dt = '2014-06-04'$$)"""
     assert repair(db, listing, WEB + "/sales_skewed/dt=2014-06-04") == planned
