@@ -72,6 +72,7 @@ typedef struct DdlStream
 	DdlPlan plan;
 	int steps_done;
 	Dict *still_managed; /* the tables that Spark has failed to make external */
+	Dict *disowned;		 /* those that a step has kept from deleting their files */
 	MemoryContext step_context;
 	MemoryContext scratch; /* reset after each partition is checked */
 	StringInfo buffer;	   /* for the same checks */
@@ -196,6 +197,9 @@ read_table(LiveTable *live, Metastore *metastore, const TableInfo *table,
 	catalog_scan_begin(&scan, metastore, table->catalog_name, table->db_name,
 					   table->table_name, TABLE_SUMMARY);
 	catalog_scan_next_table(&scan);
+	live->exists = true;
+	live->owns_data =
+		(table_kinds(&scan.table->info, scan.table->table_type) & TABLE_OWNS_DATA) != 0;
 	live->is_managed = !params_match(scan.table->info.params, "EXTERNAL", "true");
 	if (!wants_twins)
 		return;
@@ -482,6 +486,15 @@ catalog_refusal(const char *catalog_name)
 			   : NULL;
 }
 
+static bool
+has_typed_key(const TableInfo *table)
+{
+	for (int key = 0; key < table->nkeys; key++)
+		if (hive_type_parse(table->key_types[key]).kind != HIVE_STRING)
+			return true;
+	return false;
+}
+
 /* Prepares for statements on the partitions of the script's table. */
 static void
 prepare_batches(DdlStream *ddl, ChangeAction action, const Storage *table_storage)
@@ -489,15 +502,20 @@ prepare_batches(DdlStream *ddl, ChangeAction action, const Storage *table_storag
 	static const char *const clauses[] = {[ACTION_ADD] = "ADD IF NOT EXISTS ",
 										  [ACTION_ALTER] = "",
 										  [ACTION_DROP] = "DROP IF EXISTS "};
-	const TableInfo *table = ddl->script.table;
 
 	ddl->action = action;
 	ddl->inherited = storage_for_new_partition(table_storage);
 	ddl->opening = statement_begin_alter(ddl->script, clauses[action]);
-	ddl->has_typed_key = false;
-	for (int key = 0; key < table->nkeys; key++)
-		ddl->has_typed_key |=
-			hive_type_parse(table->key_types[key]).kind != HIVE_STRING;
+	ddl->has_typed_key = has_typed_key(ddl->script.table);
+}
+
+/* Since the plan was made, the table may have come to own its files. */
+static void
+check_live_owner(DdlStream *ddl, const TableInfo *table)
+{
+	if (!ddl->plan.delete_files && ddl->plan.live->owns_data &&
+		!dict_has_string(ddl->disowned, table_info_label(table)))
+		refuse(&ddl->script.refusal, MAY_DELETE_FILES);
 }
 
 /* Starts on a step's partitions, or returns why the whole step is left out. */
@@ -511,15 +529,21 @@ begin_partitions(DdlStream *ddl, const CatalogChange *change)
 	bool must_be_external =
 		for_spark && params_match(table->params, "EXTERNAL", "true");
 	StorageFields own = storage_resolve(table->storage, table->root);
-	bool wants_twins;
+	bool drops = change->action == ACTION_DROP;
 
-	script_set_table(&ddl->script, table, NULL, change->action == ACTION_DROP);
+	if (drops || must_be_external)
+		live_table_read(ddl->plan.live, change->metastore, table, for_spark,
+						drops && has_typed_key(table));
+
+	/* A spec that was built from rows lacks the parameters that would tell. */
+	if (drops && table->params.count <= 0 && ddl->plan.live->exists &&
+		!ddl->plan.live->owns_data)
+		ddl->script.delete_files = true;
+	script_set_table(&ddl->script, table, NULL, drops);
+	if (drops)
+		check_live_owner(ddl, table);
 	prepare_batches(ddl, change->action,
 					table->storage != NULL ? storage_from_fields(&own, NULL) : NULL);
-	wants_twins = ddl->has_typed_key && change->action == ACTION_DROP;
-	if (wants_twins || must_be_external)
-		live_table_read(ddl->plan.live, change->metastore, table, for_spark,
-						wants_twins);
 
 	/* The step would give a managed table files to delete, or would delete them. */
 	if ((must_be_external && ddl->plan.live->is_managed) ||
@@ -542,6 +566,30 @@ begin_partitions(DdlStream *ddl, const CatalogChange *change)
 }
 
 static void
+write_object(DdlStream *ddl, const CatalogChange *step)
+{
+	TableInfo table = {step->catalog_name, step->db_name, step->table_name};
+	TableKinds old = table_kinds_of_state(step->old_state);
+
+	if (step->kind == KIND_TABLE && step->action == ACTION_DROP &&
+		!(old & TABLE_IS_VIEW))
+	{
+		live_table_read(ddl->plan.live, step->metastore, &table,
+						ddl->script.engine == FOR_SPARK, false);
+		check_live_owner(ddl, &table);
+	}
+	script_change_object(ddl->script, step);
+	if (step->kind != KIND_TABLE || step->action != ACTION_ALTER)
+		return;
+	if (ddl->script.engine == FOR_SPARK &&
+		!params_match(state_params(step->old_state), "EXTERNAL", "true") &&
+		params_match(state_params(step->new_state), "EXTERNAL", "true"))
+		dict_add_string(ddl->still_managed, table_info_label(&table));
+	else if (old & ~table_kinds_of_state(step->new_state) & TABLE_OWNS_DATA)
+		dict_add_string(ddl->disowned, table_info_label(&table));
+}
+
+static void
 begin_step(DdlStream *ddl, CatalogChange step)
 {
 	const char *name =
@@ -557,14 +605,9 @@ begin_step(DdlStream *ddl, CatalogChange step)
 	if (refusal == NULL && step.kind == KIND_PARTITIONS)
 		refusal = begin_partitions(ddl, &step);
 	else if (refusal == NULL)
-		script_change_object(ddl->script, &step);
+		write_object(ddl, &step);
 	if (refusal != NULL)
 		script_add(ddl->script, (Statement){.refusal = refusal});
-	else if (ddl->script.engine == FOR_SPARK && step.kind == KIND_TABLE &&
-			 step.action == ACTION_ALTER &&
-			 !params_match(state_params(step.old_state), "EXTERNAL", "true") &&
-			 params_match(state_params(step.new_state), "EXTERNAL", "true"))
-		dict_add_string(ddl->still_managed, name);
 }
 
 static bool
@@ -631,6 +674,7 @@ ddl_of_plan(DdlPlan plan)
 				errhint("The engines are \"hive\" and \"spark\"."));
 	ddl->plan = plan;
 	ddl->still_managed = dict_create();
+	ddl->disowned = dict_create();
 	ddl->step_context = context_create("skewprune step");
 	return &ddl->stream;
 }

@@ -19,7 +19,9 @@ typedef struct LiveTable
 {
 	MemoryContext context;
 	const char *label; /* of the table that was read last */
+	bool exists;
 	bool is_managed;
+	bool owns_data;
 	HiveEngine engine;
 	Dict *twins; /* the names that other names convert to; NULL if they are unknown */
 } LiveTable;

@@ -235,7 +235,7 @@ script_set_table(Script *script, const TableInfo *table, const char *table_type,
 	script->table = table;
 	refuse(&script->refusal, table_refusal(kinds, USE_WRITE | (drops ? USE_DROP : 0)));
 	if (drops && (kinds & TABLE_OWNS_DATA) && !script->delete_files)
-		refuse(&script->refusal, "This may delete the files too.");
+		refuse(&script->refusal, MAY_DELETE_FILES);
 	if (script->engine == FOR_HIVE && table->stored_key_types != NULL)
 		refuse(&script->refusal, "Hive does not know the type of a partition key.");
 }

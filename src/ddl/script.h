@@ -8,6 +8,8 @@
 #include "ddl/ddl.h"
 #include "hive/table_kind.h"
 
+#define MAY_DELETE_FILES "This may delete the files too."
+
 /* What only one engine gets wrong is refused only in a script for that engine. */
 typedef enum DdlEngine
 {

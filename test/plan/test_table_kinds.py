@@ -246,3 +246,27 @@ def test_a_plan_that_cannot_be_stored_leaves_no_file(lab):
         lab.run("CALL apply_changes('plan')")
     assert lab.column("SELECT name FROM pg_ls_tmpdir() WHERE name LIKE"
                       " 'pgsql_tmp' || pg_backend_pid() || '.%'") == []
+
+
+def drops(db, engine="hive"):
+    return [line for line in db.column("SELECT plan_to_ddl('plan', %s)", engine)
+            if "DROP" in line and not line.startswith("--")]
+
+
+@pytest.mark.parametrize("engine", ["hive", "spark"])
+@pytest.mark.parametrize("planner, days", [
+    (RETENTION, ["2020-01-02"]), ("drop_table_changes('lab', 't')", [])])
+def test_a_script_drops_nothing_of_a_table_that_has_come_to_own_its_files(lab, engine, planner,
+                                                                          days):
+    add(lab, "t", days=days)
+    plans.store(lab, planner)
+    assert len(drops(lab, engine)) == 1
+    set_parameters(lab, "t", {"external.table.purge": "true"})
+    assert drops(lab, engine) == []
+
+
+def test_a_script_drops_what_an_edited_step_has_of_an_external_table(lab):
+    add(lab, "t")
+    plans.store(lab, RETENTION)
+    lab.run("UPDATE plan SET old_spec = (SELECT partition_spec_agg(p) FROM partitions(old_spec) p)")
+    assert len(drops(lab)) == 1
