@@ -137,7 +137,7 @@ open_copy_changes(FunctionCallInfo fcinfo, ColumnSet wanted)
 		options.old_prefix = arg_prefix(fcinfo, 5, "old_prefix");
 		options.new_prefix = arg_absolute_path(fcinfo, 6, "new_prefix");
 	}
-	if (strcmp(metastore_schema(source), metastore_schema(target)) == 0)
+	if (source->identity == target->identity)
 		ereport(
 			ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
 			errmsg("metastore \"%s\" is both the source and the target",

@@ -51,7 +51,11 @@ static const struct
 	{"metadata_location", NULL, TABLE_IS_ICEBERG},
 	{"last_commit_time_sync", NULL, TABLE_IS_HUDI},
 	{"kudu.table_id", NULL, TABLE_IS_KUDU},
-	{"flink.connector", NULL, TABLE_IS_FLINK},
+	{"kudu.table_name", NULL, TABLE_IS_KUDU},
+	{"delta.lastUpdateVersion", NULL, TABLE_IS_DELTA},
+	{"connector", .names_system = true},
+	{"flink.connector", NULL, TABLE_IS_FLINK, .names_system = true},
+	{"flink.connector.type", NULL, TABLE_IS_FLINK},
 	{"flink.schema.0.name", NULL, TABLE_IS_FLINK},
 	{"transactional", "true", TABLE_IS_TRANSACTIONAL},
 	{"projection.enabled", "true", TABLE_IS_PROJECTED},
@@ -180,6 +184,13 @@ table_classify(const char *table_type, Params params, const char *input_format,
 	return kinds;
 }
 
+/* The name is enough: the Iceberg table may have another name or catalog by now. */
+TableKinds
+table_kinds_of_name(const char *table_name)
+{
+	return pg_str_endswith(table_name, BACKUP_SUFFIX) ? TABLE_IS_ICEBERG_BACKUP : 0;
+}
+
 TableKinds
 table_kinds(const TableInfo *table, const char *table_type)
 {
@@ -192,9 +203,7 @@ table_kinds(const TableInfo *table, const char *table_type)
 	if (table->transactional)
 		kinds |= TABLE_IS_TRANSACTIONAL;
 
-	/* The name is enough: the Iceberg table may have another name or catalog by now. */
-	if (pg_str_endswith(table->table_name, BACKUP_SUFFIX))
-		kinds |= TABLE_IS_ICEBERG_BACKUP;
+	kinds |= table_kinds_of_name(table->table_name);
 	if (engine_spark_provider(table->params) != NULL &&
 		!params_match(table->params, "spark.sql.partitionProvider", "catalog"))
 		kinds |= TABLE_IS_UNTRACKED;

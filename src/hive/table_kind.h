@@ -72,6 +72,9 @@ extern TableKinds table_kinds(const TableInfo *table, const char *table_type);
 /* The same for a table's state, but without the last two kinds. */
 extern TableKinds table_kinds_of_state(Jsonb *state);
 
+/* Those that its name alone shows. */
+extern TableKinds table_kinds_of_name(const char *table_name);
+
 /* "iceberg", "kudu" and the like; NULL if the descriptor tells the format. */
 extern const char *table_kind_format(TableKinds kinds);
 

@@ -151,6 +151,8 @@ drop_refusal(Progress *progress, const Pair *pair)
 		refusal =
 			validate_drop(copy->metastore, pair->name,
 						  is_needed ? pair->target->id : NULL_NUMBER, pair->current);
+	if (refusal == NULL && pair->name.kind == KIND_TABLE)
+		refusal = table_refusal(table_kinds_of_name(pair->name.name), USE_MAINTAIN);
 	return refusal != NULL
 			   ? refusal
 			   : refusal_note_for_drop(add_refusal(copy, pair->name, pair->current));

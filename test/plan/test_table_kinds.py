@@ -4,6 +4,7 @@ import json
 import psycopg2.errors
 import pytest
 
+import backends
 import copies
 import harness
 import plans
@@ -21,6 +22,9 @@ OPEN_FORMATS = [
     ("delta", {PROVIDER: "DELTA"}, {}),
     ("delta", {"classification": "delta"}, {}),
     ("delta", {"storage_handler": "io.delta.hive.DeltaStorageHandler"}, {}),
+    ("delta", {"delta.lastUpdateVersion": "3"}, {}),
+    ("hudi", {"connector": "hudi"}, {}),
+    ("hudi", {"flink.connector": "hudi"}, {}),
     ("hudi", {PROVIDER: "org.apache.hudi"}, {}),
     ("hudi", {"last_commit_time_sync": "20310101"}, {}),
     ("hudi", {}, {"inputFormat": "org.apache.hudi.hadoop.HoodieParquetInputFormat"}),
@@ -270,3 +274,18 @@ def test_a_script_drops_what_an_edited_step_has_of_an_external_table(lab):
     plans.store(lab, RETENTION)
     lab.run("UPDATE plan SET old_spec = (SELECT partition_spec_agg(p) FROM partitions(old_spec) p)")
     assert len(drops(lab)) == 1
+
+
+def test_a_copy_does_not_drop_icebergs_backup(lab):
+    add(lab, "u")
+    copies.copy(lab, "public", "target", takeover=True)
+    add(lab, "t_backup_")
+    assert_skipped(lab, "copy_changes('target', 'public', takeover => true, drop_missing => true)",
+                   "backup", "t_backup_")
+
+
+def test_two_names_for_one_server_are_no_copy(lab):
+    for name in "one", "other":
+        backends.connect(lab, name, backends.postgres_url(lab))
+    with pytest.raises(psycopg2.errors.InvalidParameterValue, match="both the source"):
+        lab.run("SELECT * FROM copy_changes('one', 'other')")
