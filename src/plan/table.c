@@ -6,6 +6,7 @@
  */
 #include "postgres.h"
 
+#include "hive/secrets.h"
 #include "plan/planner.h"
 
 typedef struct TablePlanner
@@ -62,6 +63,21 @@ begin_plan(const CatalogScan *scan)
 	return table;
 }
 
+/*
+ * Users take parameters from the view "tables", and pass them back with one more.  Is
+ * this the stored one as the view shows it?  A secret shows as NULL, which otherwise
+ * removes it.  So that counts only beside the table's time, which nobody writes by
+ * hand.
+ */
+static bool
+is_only_masked(KeyValue param, Params stored, Params given)
+{
+	const KeyValue *found = params_find(stored, param.key);
+
+	return found != NULL && chars_equal(param.value, secrets_mask_parameter(*found)) &&
+		   (param.value != NULL || params_find(given, LAST_DDL_TIME_PARAM) != NULL);
+}
+
 /* Emits the alter, if it changes anything, or returns a refusal. */
 static const char *
 alter_table(TablePlanner *table, const char *owner, Params given, const bool *external)
@@ -88,7 +104,10 @@ alter_table(TablePlanner *table, const char *owner, Params given, const bool *ex
 		params = external_params(params);
 	}
 	for (int i = 0; i < given.count; i++)
-		params = params_with(params, given.items[i].key, given.items[i].value);
+	{
+		if (!is_only_masked(given.items[i], state_params(old), given))
+			params = params_with(params, given.items[i].key, given.items[i].value);
+	}
 	new = state_with(new, "parameters", params_to_jsonb(params));
 	if (owner != NULL && !chars_equal(owner, state_text(old, "owner")))
 	{

@@ -290,6 +290,10 @@ attachments_for_alter(WriteSession *session, ObjectName name, Attached stored,
 			add_claimable(&claimed, row);
 	}
 	result->params = claim_limit(result->params, claimed);
+
+	/* Nor may the step bring back a claim to the figures of files that have changed. */
+	if (!has_new_files && params_find(stored.params, CLAIM_PARAM) == NULL)
+		result->params = params_with(result->params, CLAIM_PARAM, NULL);
 	return NULL;
 }
 

@@ -61,3 +61,37 @@ def test_a_small_table_changes_expires_and_goes():
             plans.store(db, planner)
             assert catalogs.apply(db) == changed
         assert db.rows("SELECT * FROM list_tables()") == []
+
+
+@pytest.fixture
+def table():
+    with harness.database() as db:
+        db.run("""SELECT create_metastore('public'), create_views('shown');
+                  SELECT add_table(make_partition_spec('d', 't', '/t', '{}'))""")
+        yield db
+
+
+def set_parameters(db, parameters, name="plan"):
+    """parameters is SQL, which may use the view's column of that name."""
+    plans.write(db, None, f"""SELECT c.* FROM shown.tables,
+                                   table_changes('d', 't', parameters => {parameters}) c""",
+                name=name)
+    db.run("CALL apply_changes(%s)", name)
+    return db.value("SELECT parameters FROM list_tables()")
+
+
+def test_what_a_view_has_masked_is_not_written_back(table):
+    secrets = set_parameters(table, """'{"jdbc.password": "x", "url": "a://u:x@h"}'""")
+    assert set_parameters(table, """parameters || '{"k": "v"}'""") == {**secrets, "k": "v"}
+    assert "jdbc.password" not in set_parameters(table, """'{"jdbc.password": null}'""")
+
+
+@pytest.mark.parametrize("files, is_claimed", [(1, True), (9, False)])
+def test_an_undo_claims_no_count_of_other_files(table, files, is_claimed):
+    set_parameters(table, r"""'{"numRows": 5, "numFiles": 1,
+                                "COLUMN_STATS_ACCURATE": "{\"BASIC_STATS\":\"true\"}"}'""")
+    set_parameters(table, """'{"COLUMN_STATS_ACCURATE": null}'""", "unclaim")
+    set_parameters(table, f"""'{{"numFiles": {files}}}'""")
+    table.run("CALL apply_changes('unclaim', undo => true)")
+    parameters = table.value("SELECT parameters FROM list_tables()")
+    assert ("COLUMN_STATS_ACCURATE" in parameters) == is_claimed
