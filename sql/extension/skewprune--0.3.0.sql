@@ -827,7 +827,7 @@ ALTER TABLE journal_dump ENABLE ALWAYS TRIGGER restore;
 
 -- A job is the runs that one undo takes back.  A plan's table may be filled anew each night, so a
 -- run joins the job before it only if it resumes it: either the plan still has a step by which
--- that job changed something, or the job was interrupted after a change.
+-- that job changed something, or the job was interrupted after a change, or is still running.
 CREATE FUNCTION journal_job(run bigint) RETURNS SETOF journal_runs
     LANGUAGE sql STABLE ROWS 2
 BEGIN ATOMIC
@@ -847,6 +847,8 @@ BEGIN ATOMIC
     INSERT INTO journal_runs (plan, plan_name, metastore, is_named, undo, role, role_name, first_run)
     SELECT plan, plan_name, metastore, is_named, undo, role, pg_get_userbyid(role),
            (SELECT min(run_id) FROM job WHERE EXISTS (
+                SELECT FROM job WHERE finished IS NULL AND NOT journal_is_interrupted(run_id)
+                UNION ALL
                 SELECT FROM job JOIN journal_changes c USING (run_id)
                 WHERE run_id > ALL (SELECT run_id FROM job WHERE finished IS NOT NULL)
                 UNION ALL
@@ -856,7 +858,8 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION journal_begin IS 'for the journal: records the start of a run';
 
--- Without an argument, a plan that named no metastore goes by the setting.
+-- Without an argument, a plan that named no metastore goes by the setting.  A run that found all
+-- of its steps done is passed over: its plan was only edited, or was being applied already.
 CREATE FUNCTION journal_run_to_undo(plan_id oid, plan_label text, caller oid, argument text,
                                     setting text) RETURNS journal_runs
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -866,7 +869,7 @@ BEGIN
     SELECT * INTO last FROM skewprune.journal_runs
     WHERE plan = plan_id AND NOT undo AND pg_has_role(caller, role, 'USAGE')
       AND coalesce(metastore = argument, is_named OR metastore = setting)
-    ORDER BY run_id DESC LIMIT 1;
+    ORDER BY (objects_total > 0 AND objects_changed = 0 AND finished IS NOT NULL), run_id DESC LIMIT 1;
     IF NOT FOUND THEN
         RAISE object_not_in_prerequisite_state USING
             MESSAGE = format('plan %s has no run to take back in metastore "%s"',

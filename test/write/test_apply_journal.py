@@ -31,6 +31,15 @@ def days(db):
         "SELECT * FROM list_partition_names('web', 'bucketed') ORDER BY 1"))
 
 
+def test_an_undo_passes_over_a_run_that_found_an_edited_plan_done(db):
+    db.run(f"CREATE TABLE plan AS {retention(4)}")
+    apply(db)
+    db.run("""UPDATE plan SET old_spec = (SELECT partition_spec_agg(p) FROM partitions(old_spec) p
+                                          WHERE name <> 'dt=2014-06-02')""")
+    assert [apply(db), apply(db, undo=True)] == [0, 3]
+    assert days(db) == "1234"
+
+
 @pytest.mark.parametrize("refill", [
     "DROP TABLE plan; CREATE TABLE plan AS", "TRUNCATE plan; INSERT INTO plan",
     "DELETE FROM plan; INSERT INTO plan"])
