@@ -537,7 +537,7 @@ COMMENT ON FUNCTION drop_table_changes IS 'a plan that drops a table and its par
 -- Spreadsheets and web pages add no-break spaces and byte order marks.
 CREATE FUNCTION policy_name(name text) RETURNS text
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN regexp_replace(name COLLATE "C", E'^[\\s`"\\u00A0\\u200B\\uFEFF]+|[\\s`"\\u00A0\\u200B\\uFEFF]+$', '', 'g');
+RETURN regexp_replace(name COLLATE "C", replace('^Q+|Q+$', 'Q', E'[\\s`"''\\u00A0\\u200B\\u2018\\u2019\\u201C\\u201D\\uFEFF]'), '', 'g');
 COMMENT ON FUNCTION policy_name IS 'for policy_changes: a name without the blanks and quotes around it';
 
 -- Lower case, one kind of separator, and no leading zeros in a month, a day or an hour.

@@ -43,6 +43,7 @@ static const struct
 	{WORD_YEAR, {"year*", "yr", "yyyy", "annual"}},
 	{WORD_SUBJECT, {"birth*", "born", "dob"}},
 	{WORD_DATE, {"date*", "*date"}},
+	{WORD_START, {"start", "starting", "begin", "beginning"}},
 	{WORD_END, {"end", "ending", "ended"}},
 	{WORD_FISCAL, {"fisc*", "fin", "financial", "tax", "academic", "school", "season"}},
 	{WORD_ID,
@@ -190,7 +191,7 @@ date_key_is_trusted(const DateKey *key, DateFormat format)
 	if ((words & WORD_SUBJECT) || ((words & WORD_FISCAL) && !format_has_day(format)))
 		return false;
 	if (format == FORMAT_YEAR)
-		return !(words & (WORD_ID | WORD_OTHER));
+		return !(words & (WORD_ID | WORD_OTHER | WORD_START));
 	if (format == FORMAT_MONTH_DIGITS || format == FORMAT_DAY_DIGITS)
 		return (words & DATE_WORDS & ~WORD_YEAR) != 0;
 	return !date_key_is_named_id(key);
@@ -211,7 +212,7 @@ period_end(bits32 words, DateADT first)
 		return first;
 
 	/* A fiscal calendar counts in weeks, so its months may have five of them. */
-	if (!(words & WORD_FISCAL) && date_ends_month(first))
+	if (!(words & (WORD_FISCAL | WORD_START)) && date_ends_month(first))
 		return first;
 	if (!(words & WORD_FISCAL) && date_split(first).day == 1)
 		return date_months_end(first, months);
@@ -455,7 +456,10 @@ date_key_read(const DateKey *key, const NameLevel *levels)
 	span->first = span->last = date_join(date);
 	if (date.day == 0)
 	{
-		int months = date.month == 0 ? MONTHS_PER_YEAR : 1;
+		int months = date.month == 0			   ? MONTHS_PER_YEAR
+					 : (key->words & WORD_QUARTER) ? 3
+					 : (key->words & WORD_HALF)	   ? 6
+												   : 1;
 
 		/* A fiscal year may be named for the year in which it begins. */
 		if (key->words & WORD_FISCAL)

@@ -31,11 +31,11 @@
  * These are stand-ins too, unless the table has other dates within STAND_IN_MARGIN
  * days.  Seconds that were taken for milliseconds land in January 1970.
  */
-static const DateSpan stand_ins[] = {{MIN_REAL_DAY, NEW_YEAR(1902) - 1},
-									 {NEW_YEAR(1970) - 1, NEW_YEAR(1970) + 30},
-									 {NEW_YEAR(1980), NEW_YEAR(1980)},
-									 {NEW_YEAR(2000), NEW_YEAR(2000)},
-									 {NEW_YEAR(2099), MAX_REAL_DAY}};
+static const DateSpan stand_ins[] = {
+	{MIN_REAL_DAY, NEW_YEAR(1902) - 1}, {NEW_YEAR(1904), NEW_YEAR(1904)},
+	{NEW_YEAR(1960), NEW_YEAR(1960)},	{NEW_YEAR(1970) - 1, NEW_YEAR(1970) + 30},
+	{NEW_YEAR(1980), NEW_YEAR(1980)},	{NEW_YEAR(2000), NEW_YEAR(2000)},
+	{NEW_YEAR(2001), NEW_YEAR(2001)},	{NEW_YEAR(2099), MAX_REAL_DAY}};
 
 #define STAND_IN_MARGIN (2 * 366)
 #define EMPTY_SPAN ((DateSpan){DATEVAL_NOEND, DATEVAL_NOBEGIN})
@@ -474,6 +474,36 @@ merge_runs(KeySurvey *key, DateSpan dates)
 	key->nruns = count;
 }
 
+/* The last day of the period that begins on days[i], as the key's other dates show it.
+ */
+static DateADT
+shown_last_day(const AgeLimit *limit, const KeySurvey *key, const DateADT *days,
+			   int ndays, int i)
+{
+	bool is_unnamed_month =
+		!format_has_day(key->format) && !(key->key.words & PERIOD_WORDS);
+	DateADT last = period_last_day(
+		days, ndays, i, key->longest > 0 && (!is_unnamed_month || ndays == 1));
+
+	/* An earlier retention may have dropped the quarters before dt=2031-10. */
+	if (is_unnamed_month && ndays == 1 && date_split(days[i]).month % 3 == 1)
+		return date_months_end(days[i], 3);
+
+	/* East of Greenwich, a month begins on the previous one's last day in UTC. */
+	if (limit->is_epoch && key->runs[0].start != midnight(days[0]) &&
+		date_ends_month(days[i]))
+	{
+		int first = Max(i - NEIGHBOURS, 0);
+		int count = Min(i + NEIGHBOURS + 1, ndays) - first;
+		DateADT local[2 * NEIGHBOURS + 1];
+
+		for (int j = 0; j < count; j++)
+			local[j] = days[first + j] + 1;
+		last = Max(last, period_last_day(local, count, i - first, false) - 1);
+	}
+	return last;
+}
+
 /* When a period ends.  days[] has the table's distinct dates; days[i] is its own. */
 static int64
 run_end(const AgeLimit *limit, const KeySurvey *key, const Run *run,
@@ -488,7 +518,7 @@ run_end(const AgeLimit *limit, const KeySurvey *key, const Run *run,
 				   limit->has_times ? run->start : midnight(last + 1));
 	if (midnight(days[i] + MAX_PERIOD_DAYS + 1) > limit->cutoff &&
 		!date_key_names_last_day(&key->key))
-		last = Max(last, period_last_day(days, ndays, i, key->longest > 0));
+		last = Max(last, shown_last_day(limit, key, days, ndays, i));
 	if (limit->is_epoch)
 		return midnight(last + 1) + time;
 

@@ -64,11 +64,12 @@ enum
 	WORD_SUBJECT = 1 << 11, /* the date says nothing about the age of the rows */
 	WORD_ID = 1 << 12,
 	WORD_NEUTRAL = 1 << 13, /* "load_year" is as good as "year" */
-	WORD_OTHER = 1 << 14,
+	WORD_START = 1 << 14, /* the value is its first, even if that ends a month in UTC */
+	WORD_OTHER = 1 << 15,
 
 	/* These are no words, but facts about the key. */
-	KEY_CHOSEN = 1 << 15,
-	KEY_BESIDE_WEEK = 1 << 16
+	KEY_CHOSEN = 1 << 16,
+	KEY_BESIDE_WEEK = 1 << 17
 };
 
 #define PART_WORDS (WORD_YEAR | WORD_MONTH | WORD_DAY)

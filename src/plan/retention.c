@@ -144,8 +144,8 @@ adopt_rule(Retention *retention, Jsonb *rule)
 
 	/* A key's own name may show a longer period, as week_start and fiscal_year do. */
 	retention->key_name = retention->unit;
-	if (retention->format != NULL && retention->nkeys == 1 &&
-		!retention->limit.has_times && strcmp(retention->unit, "week") != 0)
+	if (retention->format != NULL && strcmp(retention->unit, "week") != 0 &&
+		(retention->nkeys == 1 || strcmp(retention->unit, "month") == 0))
 		retention->key_name =
 			psprintf("%s_%s", retention->unit, table->key_names[retention->keys[0]]);
 	return NULL;
@@ -188,14 +188,16 @@ time_by_format(Retention *retention, const DatedName *name)
 }
 
 /*
- * Parses a partition's name.  If the rule says how to date it, the date becomes its
- * first level in a form that the survey reads, such as month=2031-03, and the other
+ * Parses a partition's name.  If the rule says how to date it, the date replaces its
+ * first key in a form that the survey reads, such as month=2031-03, and the other
  * keys lose their names.  The result is then that of policy_time(), and otherwise 0.
  */
 static Timestamp
 read_name(Retention *retention, const Partition *partition, DatedName *name)
 {
 	const TableInfo *table = &retention->planner.scan.table->info;
+	NameLevel *level =
+		&name->levels[retention->format != NULL ? retention->keys[0] : 0];
 	Timestamp time;
 	struct pg_tm tm;
 	fsec_t fraction;
@@ -220,14 +222,12 @@ read_name(Retention *retention, const Partition *partition, DatedName *name)
 		timestamp2tm(time, NULL, &tm, &fraction, NULL, NULL) != 0)
 		return time;
 
-	for (int i = 1; i < name->nkeys; i++)
+	for (int i = 0; i < name->nkeys; i++)
 		name->levels[i].key = "";
-	name->levels[0] =
-		(NameLevel){unconstify(char *, retention->key_name),
-					psprintf("%04d-%02d-%02d", tm.tm_year, tm.tm_mon, tm.tm_mday)};
+	*level = (NameLevel){unconstify(char *, retention->key_name),
+						 psprintf("%04d-%02d-%02d", tm.tm_year, tm.tm_mon, tm.tm_mday)};
 	if (retention->unit[0] == 'y' || retention->unit[0] == 'm')
-		name->levels[0].value[strlen(retention->unit[0] == 'y' ? "YYYY" : "YYYY-MM")] =
-			'\0';
+		level->value[strlen(retention->unit[0] == 'y' ? "YYYY" : "YYYY-MM")] = '\0';
 	if (retention->limit.has_times)
 		name->time =
 			tm.tm_hour * SECS_PER_HOUR + tm.tm_min * SECS_PER_MINUTE + tm.tm_sec;
@@ -430,6 +430,20 @@ find_rule(Retention *retention, const char *columns)
 	return dict_get(retention->rules, columns);
 }
 
+/* A table's name may have its database's before it, as in HiveQL. */
+static ObjectName
+read_policy_name(const Retention *retention, TupleTableSlot *row)
+{
+	char *db_name = chars_lower(query_string(row, 0));
+	char *table_name = chars_lower_or_null(query_string(row, 1));
+	char *dot = table_name != NULL ? strchr(table_name, '.') : NULL;
+	char *qualifier = dot != NULL ? pnstrdup(table_name, dot - table_name) : NULL;
+
+	if (dot != NULL && (db_name[0] == '\0' || strcmp(qualifier, db_name) == 0))
+		return policy_name(retention, qualifier, dot + 1);
+	return policy_name(retention, db_name, table_name);
+}
+
 /* Takes a row's two names, and its other columns as the text of an array. */
 static bool
 add_policy(TupleTableSlot *row, void *state)
@@ -437,8 +451,7 @@ add_policy(TupleTableSlot *row, void *state)
 	Retention *retention = state;
 	Jsonb *rule = find_rule(retention, query_string(row, 2));
 	MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(retention));
-	ObjectName name = policy_name(retention, chars_lower(query_string(row, 0)),
-								  chars_lower_or_null(query_string(row, 1)));
+	ObjectName name = read_policy_name(retention, row);
 	const char *key = object_name_key(name);
 	Policy *policy = dict_get(retention->policies, key);
 

@@ -69,7 +69,14 @@ READABLE = [
     ("first_day_of_month", "2026-11-01", "2026-12-01"),
     ("fiscal_month", "", "2026-11-12"),
     ("grain/dt", "daily/2026-12-01 daily/2026-12-02 monthly/2026-11-01", "monthly/2026-12-01"),
+    ("month_start", "2026-10-31T15:00:00", "2026-11-30T15:00:00"),
+    ("dt", "2026-12-13", "1904-01-01 1960-01-01 2001-01-01 2026-12-15"),
     # Periods that only the other dates show.
+    ("period", "2026-04 2026-07", "2026-10"),
+    ("period", "", "2026-10"),
+    ("period", "2026-09 2026-10", ""),
+    ("period", "2026-11", ""),
+    ("dt", "202401 202501", "202601"),
     ("dt", "2026-01-01 2026-02-01 2026-05-01 2026-11-01", ""),
     ("dt", "2026-09-30 2026-10-31 2026-11-30", ""),
     ("dt", "2026-03-31 2026-06-30 2026-09-30", ""),
@@ -289,3 +296,37 @@ def test_a_policy_drops_what_a_calendar_would(db, seed):
                           date_format=date_format, period=period) == (
                 {values(start) for start in starts[:max(len(starts) - keep_latest, 0)]
                  if start + period <= as_of - keep}, []), (layout, keep, keep_latest, starts)
+
+
+def policy(db, rows):
+    """The names that go by these rows of (db_name, table_name, keep, date_keys, date_format)."""
+    db.run("""DROP TABLE IF EXISTS policies; CREATE TEMP TABLE policies (
+                  db_name text, table_name text, keep text, date_keys text, date_format text,
+                  keep_latest int DEFAULT 0)""")
+    for row in rows:
+        db.run("INSERT INTO policies VALUES (%s, %s, %s, %s, %s)", *row)
+    return db.column("""SELECT array_to_string(part_values, '/')
+                        FROM policy_changes('policies', %s), partitions(old_spec)""", CUTOFF)
+
+
+@pytest.mark.parametrize("keys, date_keys, date_format, gone, kept", [
+    ("grain/dt", "dt", "YYYYMMDD", "daily/20261201 daily/20261202", "monthly/20261201"),
+    ("week_start", None, "YYYY-MM-DD_HH24", "2026-11-30_00", "2026-12-11_00"),
+    ("fiscal_year/fiscal_month", None, "YYYY/MM", "2024/09", "2026/09"),
+    ("year/month", None, "YYYY/MM", "2026/11", "2026/12"),
+    ("quarter", None, "YYYYMM", "202607", "202610"),
+    # October, November and December in Tokyo.
+    ("ts", None, "epoch", "1790780400 1793458800", "1796050800")])
+def test_a_format_does_not_shorten_a_period(db, keys, date_keys, date_format, gone, kept):
+    database = add_listed(db, keys, f"{gone} {kept}".split())
+    assert policy(db, [(database, "t", "0", date_keys, date_format)]) == gone.split()
+
+
+@pytest.mark.parametrize("db_name, table_name", [
+    ("{}", "'t'"), ("{}", "\u201ct\u201d"), ("{}", "{}.t"), (None, "{}.T")])
+def test_an_exemption_counts_as_people_write_it(db, db_name, table_name):
+    database = add_listed(db, "dt", ["2020-01-02"])
+    for_all = (database, None, "1 day", None, None)
+    exemption = (db_name and db_name.format(database), table_name.format(database), *[None] * 3)
+    assert policy(db, [for_all]) == ["2020-01-02"]
+    assert policy(db, [for_all, exemption]) == []
