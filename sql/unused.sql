@@ -30,6 +30,15 @@ SELECT pg_temp.unused('{f, "", /f, a/, a/f, a/b/f, a/_tmp/f, a-b/f, a0/c/f, a0/c
 SELECT * FROM unused_directories('paths', 's3a://lake/a');
 SELECT * FROM unused_directories('paths', 's3a://other');
 
+-- A view's query, and an access point, may lead to a directory.
+BEGIN;
+CALL pg_temp.make('alias', 's3a://point-x1-s3alias/by_alias');
+CALL pg_temp.make('query', NULL);
+UPDATE unused."TBLS" SET "TBL_TYPE" = 'VIRTUAL_VIEW', "VIEW_ORIGINAL_TEXT" = 'SELECT `c` FROM parquet.`s3a://lake/by_view`'
+WHERE "TBL_NAME" = 'query';
+SELECT pg_temp.unused('{by_alias/f, by_view/f, other/f}');
+ROLLBACK;
+
 -- Partitions, tables without keys, and tables that share or nest their locations.
 CALL pg_temp.make('days', 's3a://lake/days', '{s3a://lake/days/k=1, s3a://lake/days/k=2/v2, s3a://lake/cold/3}');
 CALL pg_temp.make('twin', 's3://lake/days/', '{s3a://lake/days/k=4}');
@@ -112,6 +121,12 @@ INSERT INTO in_use VALUES ('d', 'damaged', 'c/f');
 SELECT * FROM unused_directories('paths', 's3a://lake', in_use => 'in_use');
 UPDATE in_use SET path = NULL WHERE path = 'c/f';
 SELECT * FROM unused_directories('paths', 's3a://lake', in_use => 'in_use');
+
+-- A path in quotes is no path, and leaves its table unknown.
+BEGIN;
+INSERT INTO in_use SELECT db_name, table_name, '"s3a://lake/a/f"' FROM in_use LIMIT 1;
+SELECT * FROM unused_directories('paths', 's3a://lake', in_use => 'in_use');
+ROLLBACK;
 
 -- A Delta table may be a shallow clone, and a Hudi table bootstrapped.
 CALL pg_temp.make('clone', 's3a://lake/clone', NULL, '{"spark.sql.sources.provider": "delta"}');

@@ -1832,10 +1832,11 @@ COMMENT ON FUNCTION used_paths IS 'the paths that the objects of a metastore lie
 -- that of ViewFS, gives other paths to the files of any store, and only its name has a colon.
 CREATE FUNCTION unused_store(path text) RETURNS text
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE WHEN path ~* '^(s3[an]?|gs|oss|wasbs?|abfss?)://[^/]'
+RETURN CASE WHEN path ~* '^s3[an]?://(arn:|[^/]*-s3alias(/|$))' THEN NULL -- an access point of any bucket
+            WHEN path ~* '^(s3[an]?|gs|oss|wasbs?|abfss?)://[^/]'
             THEN lower(substring(path, '//(?:[^/]*@)?([^/.:]*)') COLLATE "C")
             WHEN path ~* '^(hdfs|s?webhdfs|file):' THEN ''
-            WHEN path ~* '^(viewfs:|alluxio:|dbfs:|har://viewfs-)'
+            WHEN path ~* '^(viewfs:|alluxio:|dbfs:|o3fs:|har://viewfs-)'
             THEN lower(substring(path, '^[^:]*:(?://[^/]+)?') COLLATE "C") END;
 COMMENT ON FUNCTION unused_store IS
     'internal, for unused_directories: the bucket or mount table of a path; empty for a file system, and NULL if it may be any';
@@ -1915,7 +1916,7 @@ BEGIN
             UNION SELECT db_name, table_name FROM mounted
             EXCEPT SELECT db_name, table_name FROM told WHERE db_name IS NOT NULL
             UNION SELECT db_name, table_name FROM mounted WHERE is_told
-            UNION SELECT db_name, table_name FROM told WHERE path !~ '^([^/]*:)?/'),
+            UNION SELECT db_name, table_name FROM told WHERE path !~ '^([A-Za-z][A-Za-z0-9+.-]*:)?/'),
         marks AS (
             SELECT skewprune.unused_key(path) COLLATE "C" AS key, is_read,
                    NULL::text COLLATE "C" AS directory, NULL::bigint AS paths

@@ -112,8 +112,9 @@ struct ListingIndex
 	StringInfo greatest; /* without its origin */
 	bool is_unsorted;
 	bool is_garbled;
-	bool was_sorted;	   /* before the last path */
-	bool ends_in_mid_name; /* if so, does that look like the start of a longer one? */
+	bool was_sorted;		 /* before the last path */
+	bool ends_in_mid_name;	 /* if so, does that look like the start of a longer one? */
+	bool has_decorated_path; /* with quotes or other text before it */
 	const char *first_outside;
 	const char *first_respelled; /* of those that PATH_PERHAPS_WITHIN describes */
 };
@@ -488,6 +489,8 @@ listing_index_add_path(ListingIndex *index, const char *path)
 	if (within == PATH_NOT_WITHIN)
 	{
 		remember_first(index, &index->first_outside, path);
+		index->has_decorated_path |=
+			!path_is_absolute(path) && strstr(path, index->listed_root) != NULL;
 		return;
 	}
 	if (within == PATH_PERHAPS_WITHIN)
@@ -650,11 +653,14 @@ listing_index_finish(ListingIndex *index)
 		gaps += find_gaps(index, table, &gap, stops_early);
 	end_gap(index, &gap, true);
 
-	/* Small tables show such a cut only when they are taken together. */
-	if (index->is_unsorted && gaps > Max(FEW, npartitions / 100))
+	foreach_ptr(ListedTable, table, tables)
 	{
-		foreach_ptr(ListedTable, table, tables)
+		/* Small tables show such a cut only when they are taken together. */
+		if (index->is_unsorted && gaps > Max(FEW, npartitions / 100))
 			table->cut_reason = SCATTERED_REASON;
+		if (index->has_decorated_path)
+			table->cut_reason =
+				"a line has quotes or other text before its path, and was not read";
 	}
 }
 

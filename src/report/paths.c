@@ -129,6 +129,17 @@ reads_anywhere(Params params, TableKinds kinds, bool has_root)
 	return !(kinds & TABLE_NEEDS_NO_LOCATION);
 }
 
+/* Spark's queries can name a directory, as in parquet.`s3a://lake/t`. */
+static void
+add_query(PathScan *paths, const char *query)
+{
+	for (const char *s = query; s != NULL && (s = strchr(s, '`')) != NULL;)
+	{
+		s++;
+		add_location(paths, pnstrdup(s, strcspn(s, "`")), true);
+	}
+}
+
 static void
 add_table(PathScan *paths)
 {
@@ -148,6 +159,9 @@ add_table(PathScan *paths)
 	add_location(paths, info->stored_location, reads_root);
 	add_params(paths, info->params, info->root);
 	add_storage(paths, info->storage, info->root);
+	if (kinds & TABLE_IS_VIEW)
+		add_query(paths, state_text(metastore_table_state(paths->metastore, table),
+									"viewOriginalText"));
 	catalog_scan_begin_partitions(&paths->scan, PARTITION_STORAGE | PARTITION_PARAMS);
 }
 

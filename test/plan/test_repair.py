@@ -126,3 +126,11 @@ def test_hives_second_insert_lies_outside_the_skew_map(db, file, planned):
     listing = f"""SELECT location || '/{file}' AS path
                   FROM list_partitions('web', 'sales_skewed', $$dt = '2014-06-04'$$)"""
     assert repair(db, listing, WEB + "/sales_skewed/dt=2014-06-04") == planned
+
+
+@pytest.mark.parametrize("line", ["'%s'", '"%s"', "\033[34m%s", "ls: cannot open %s: denied"])
+def test_a_line_that_is_not_read_drops_nothing(db, line):
+    db.run("CREATE TABLE line AS SELECT %s::text AS pattern", line)
+    assert repair(db, f"""SELECT CASE WHEN path ~ '06-02/country=US' THEN format(pattern, path)
+                                      ELSE path END AS path
+                          FROM ({EVENTS}) e, line""") == {"cut": 1}
