@@ -79,6 +79,10 @@ CREATE TEMP TABLE secret AS SELECT unnest(ARRAY[
     $${"a":"{\"token\":\"a'b%22SECRET\",\"b\":1}"}$$,
     $$f('OPTIONS (\'password\' = \'a"b%27SECRET\')')$$,
     $$query('f(''password=\''#SECRET\'''')')$$,
+    $$user:SECRET@db.example$$,
+    $$dbpass=SECRET; rootpw=SECRET; hmac_key=SECRET$$,
+    $$conf['password'] = 'SECRET'$$,
+    $$source.setPassword("SECRET")$$,
     $$password='SECRET$$]) AS text;
 SELECT view_mask(text) FROM secret;
 

@@ -50,7 +50,8 @@
 	" password passwords passwd passphrase passcode pwd secret secrets token credential" \
 	" credentials signature authorization userinfo apikey accesskey accountkey privatekey" \
 	" sharedkey storagekey authkey appkey clientkey masterkey sessionkey signingkey" \
-	" licensekey encryptionkey subscriptionkey customerkey ssekey storepass keypass "
+	" licensekey encryptionkey subscriptionkey customerkey ssekey storepass keypass" \
+	" dbpass adminpass rootpw pswd hmackey aeskey decryptionkey keystorekey pvtkey cookie "
 #define SECRET_WORDS " sig sas pass pw auth jwt creds "
 #define QUALIFIERS " key value hash string text base64 json data pem "
 
@@ -97,7 +98,7 @@ static const char *const secret_key_parts[] = {
 
 /* What looks like a login outside a URL: an address, a path, or a principal of Kerberos. */
 #define ADDRESS \
-	"(?i)^(mailto|e?-?mail|contact|owner|author|maintainer|steward|team|user|group|by|from|to" \
+	"(?i)^(mailto|e?-?mail|contact|owner|author|maintainer|steward|team|group|by|from|to" \
 	"|cc|serviceaccount|jdbc):"
 #define PATH_OR_PRINCIPAL "^[\\w.-]+/([^/=@]*=|(_HOST|[\\w-]*[.][\\w.-]*)@[A-Z]{2})"
 
@@ -113,6 +114,10 @@ static const struct
 	{NULL, NULL, "(?i)^" QUOTE "?\\s*(</name>)?[<,\\\\\\s" QUOTES "]*value" QUOTE "?\\s*[:=>]\\s*"},
 	{NULL, "<", "^\\s*>\\s*"},
 	{NULL, NULL, "^(=[=>]? *|(" QUOTE "\\s*|\\s+)=[=>]?\\s*|" QUOTE "?\\s*(:[=>]?|!=|<>|->)\\s*)"},
+
+	/* conf['password'] = 'x' and setPassword("x") */
+	{NULL, "[", "^" QUOTE "]\\s*=\\s*"},
+	{NULL, NULL, "^[(]\\s*", "^[\"']"},
 
 	/* map('password', 'x') and option("password", "x"), but not a list of names */
 	{NULL, NULL, "^" QUOTE "\\s*,\\s*(?=')"},
