@@ -13,6 +13,8 @@
 #include "lib/stringinfo.h"
 #include "mb/pg_wchar.h"
 
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
 /* Length of the valid UTF-8 sequence at s, or 0 if none lies before end. */
 extern int chars_utf8_length(const char *s, const char *end);
 

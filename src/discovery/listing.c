@@ -21,7 +21,6 @@
 #define MAX_LINE_LENGTH (1024 * 1024)
 
 #define SEPARATORS " ,;|" /* between columns, if they are not tabs */
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define ESCAPE '\033'
 #define CODE_FENCE "```" /* around text that was pasted from a chat or a ticket */
 

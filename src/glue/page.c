@@ -572,8 +572,11 @@ open_without_zeros(const char *text, char digit)
 GluePage
 glue_page_parse(const char *text)
 {
-	GluePage page = open_without_zeros(text, '1');
+	GluePage page;
 
+	if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+		text += strlen(BYTE_ORDER_MARK);
+	page = open_without_zeros(text, '1');
 	if (strstr(text, "\\u0000") != NULL)
 		page.twins = open_without_zeros(text, '2').objects;
 	return page;

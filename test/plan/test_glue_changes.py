@@ -521,3 +521,9 @@ def test_no_temporary_file_outlives_the_statement(empty):
     with pytest.raises(psycopg2.errors.ConfigurationLimitExceeded):
         empty.db.run(f"SET LOCAL temp_file_limit = '4kB'; SELECT * FROM {call}")
     assert files() == 0
+
+
+def test_pages_may_begin_with_a_byte_order_mark(empty):
+    clean = empty.plan(databases(), tables(), partitions("1"))
+    empty.db.run("ALTER TABLE pages ALTER response TYPE text USING chr(65279) || response::text")
+    assert glue.plan(empty.db, empty.schema) == clean and len(changes(clean)) == 3
