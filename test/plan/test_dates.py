@@ -298,7 +298,7 @@ def test_a_policy_drops_what_a_calendar_would(db, seed):
                  if start + period <= as_of - keep}, []), (layout, keep, keep_latest, starts)
 
 
-def policy(db, rows):
+def by_policies(db, rows):
     """The names that go by these rows of (db_name, table_name, keep, date_keys, date_format)."""
     db.run("""DROP TABLE IF EXISTS policies; CREATE TEMP TABLE policies (
                   db_name text, table_name text, keep text, date_keys text, date_format text,
@@ -319,7 +319,7 @@ def policy(db, rows):
     ("ts", None, "epoch", "1790780400 1793458800", "1796050800")])
 def test_a_format_does_not_shorten_a_period(db, keys, date_keys, date_format, gone, kept):
     database = add_listed(db, keys, f"{gone} {kept}".split())
-    assert policy(db, [(database, "t", "0", date_keys, date_format)]) == gone.split()
+    assert by_policies(db, [(database, "t", "0", date_keys, date_format)]) == gone.split()
 
 
 @pytest.mark.parametrize("db_name, table_name", [
@@ -328,5 +328,5 @@ def test_an_exemption_counts_as_people_write_it(db, db_name, table_name):
     database = add_listed(db, "dt", ["2020-01-02"])
     for_all = (database, None, "1 day", None, None)
     exemption = (db_name and db_name.format(database), table_name.format(database), *[None] * 3)
-    assert policy(db, [for_all]) == ["2020-01-02"]
-    assert policy(db, [for_all, exemption]) == []
+    assert by_policies(db, [for_all]) == ["2020-01-02"]
+    assert by_policies(db, [for_all, exemption]) == []
