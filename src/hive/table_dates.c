@@ -474,8 +474,7 @@ merge_runs(KeySurvey *key, DateSpan dates)
 	key->nruns = count;
 }
 
-/* The last day of the period that begins on days[i], as the key's other dates show it.
- */
+/* The last day of the period that begins on days[i], by the key's other dates. */
 static DateADT
 shown_last_day(const AgeLimit *limit, const KeySurvey *key, const DateADT *days,
 			   int ndays, int i)
@@ -495,7 +494,7 @@ shown_last_day(const AgeLimit *limit, const KeySurvey *key, const DateADT *days,
 	{
 		int first = Max(i - NEIGHBOURS, 0);
 		int count = Min(i + NEIGHBOURS + 1, ndays) - first;
-		DateADT local[2 * NEIGHBOURS + 1];
+		DateADT local[2 * NEIGHBOURS + 1] = {0};
 
 		for (int j = 0; j < count; j++)
 			local[j] = days[first + j] + 1;
