@@ -83,6 +83,8 @@ CREATE TEMP TABLE secret AS SELECT unnest(ARRAY[
     $$dbpass=SECRET; rootpw=SECRET; hmac_key=SECRET$$,
     $$conf['password'] = 'SECRET'$$,
     $$source.setPassword("SECRET")$$,
+    $$curl -u bob:SECRET https://h/x$$,
+    $$SELECT aes_decrypt(unbase64(`t`.`c`), 'SECRET') FROM t$$,
     $$password='SECRET$$]) AS text;
 SELECT view_mask(text) FROM secret;
 
@@ -115,6 +117,8 @@ SELECT text, view_mask(text) FROM unnest(ARRAY[
     $${"name":"password","type":"string"}$$,
     $${"token": null, "columns": ["password", "email"]}$$,
     $$/warehouse/tablespace/external/hive/web.db/events$$,
+    $$beeline -u jdbc:hive2://h:10000/d$$,
+    $$aes_decrypt(c, key_column)$$,
     $$password=$$,
     $$password=''$$,
     $$$$]) text

@@ -102,6 +102,10 @@ static const char *const secret_key_parts[] = {
 	"|cc|serviceaccount|jdbc):"
 #define PATH_OR_PRINCIPAL "^[\\w.-]+/([^/=@]*=|(_HOST|[\\w-]*[.][\\w.-]*)@[A-Z]{2})"
 
+/* What leads to the secret in curl -u bob:SECRET, and in aes_decrypt(c, 'SECRET'). */
+#define LOGIN_OPTION "^[ =]" QUOTE "?(?!jdbc:)[\\w.@-]+:(?!//)"
+#define SECOND_ARGUMENT "^[(][^,]{1,100},\\s*"
+
 /* What leads from a name to its value.  The first sign that fits counts. */
 static const struct
 {
@@ -132,6 +136,10 @@ static const struct
 	{"bearer", NULL, "^\\s+", ODD_WORD},
 	{"identified", NULL, "(?i)^\\s+by\\M\\s*", ODD_WORD},
 	{"hooks.slack.com", NULL, "^/"},
+	{"-u", NULL, LOGIN_OPTION},
+	{"--user", NULL, LOGIN_OPTION},
+	{"aes_encrypt", NULL, SECOND_ARGUMENT, "^[\"']"},
+	{"aes_decrypt", NULL, SECOND_ARGUMENT, "^[\"']"},
 	{"key", "?&", "^\\s*[=:] *"},
 	{"code", "?&", "^\\s*[=:] *"}};
 
