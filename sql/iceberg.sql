@@ -74,6 +74,15 @@ SELECT "PART_ID", 'COLUMN_STATS_ACCURATE', 'false' FROM leaving."PARTITIONS" JOI
 WHERE "TBL_NAME" = 'hive_1_partition';
 SELECT * FROM pg_temp.verdicts('signs');
 
+-- The tables of other databases count, even where only one database is asked for.
+SELECT FROM pg_temp.make('hosts', 'around_partition', '/hosts/a') a,
+    pg_temp.make('guests', 'guest', '/guests/guest', partition => '{}', location => '/hosts/a/k=1') b,
+    pg_temp.make('hosts', 'shared_root', '/hosts/b', partition => '{}') c,
+    pg_temp.make('guests', 'flat', '/hosts/b/') d,
+    pg_temp.make('hosts', 'plain', '/hosts/c') e;
+SELECT * FROM pg_temp.verdicts('hosts');
+SELECT * FROM iceberg_readiness('hosts') EXCEPT SELECT * FROM iceberg_readiness();
+
 -- Parameters that Iceberg ignores, and the files of Spark 2, which Spark 4 cannot write.
 SELECT count(add_table(make_partition_spec('t', name, '/t/' || name, '{}', '{}', jsonb_build_object(
            'cols', jsonb_build_array(jsonb_build_object('name', 'c', 'type', type)),

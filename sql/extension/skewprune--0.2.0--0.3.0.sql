@@ -1009,7 +1009,11 @@ BEGIN ATOMIC
 
         UNION ALL
         SELECT db_name, table_name, NULL, 'unsafe',
-               count(*) FILTER (WHERE is_flat) OVER (PARTITION BY rtrim(location, '/')) > is_flat::int,
+               count(*) FILTER (WHERE is_flat) OVER (PARTITION BY rtrim(location, '/')) > is_flat::int
+               OR rtrim(location, '/') IN (
+                   SELECT rtrim(o.location, '/') FROM list_tables(NULL, metastore, catalog_name) o
+                   WHERE o.db_name <> view_lower($1) AND $1 IS NOT NULL AND o.key_names = '{}'
+                     AND view_open_format(o.parameters, NULL) IS NULL),
                'Another table reads its directory, and would find Iceberg''s metadata there.'
         FROM tables WHERE is_hive_table
 
@@ -1022,7 +1026,11 @@ BEGIN ATOMIC
                 AND (is_flat OR partition_name IS NOT NULL)
               UNION
               SELECT t.db_name, t.table_name, detail LIKE '%", inside table "%'
-              FROM problems JOIN tables t
+              FROM (SELECT partition_name, problem, detail FROM problems
+                    UNION ALL -- The partition may be of another database.
+                    SELECT partition_name, problem, detail FROM check_tables(NULL, NULL, metastore, catalog_name)
+                    WHERE $1 IS NOT NULL AND EXISTS (SELECT FROM tables WHERE is_flat)) p
+              JOIN tables t
                 ON t.db_name || '.' || t.table_name = substring(detail FROM '", [a-z]+ table "(.*)" at "')
               WHERE problem = 'overlapping_table' AND is_flat AND partition_name IS NOT NULL
              ) o (db_name, table_name, is_around), LATERAL (VALUES
