@@ -28,6 +28,7 @@ typedef struct PartitionReportRows
 	RowStream stream;
 	PartitionSource *source;
 	PartitionFields fields;
+	const char *open_format;
 } PartitionReportRows;
 
 /* The fields that each column needs. */
@@ -120,10 +121,12 @@ next_partition_report(RowStream *stream, Datum *values, bool *nulls)
 	if (rows->fields & PARTITION_LOCATION)
 		row_set_text(values, nulls, 2, partition->location);
 	if (rows->fields & PARTITION_CLASSES)
-		row_set_text(values, nulls, 3, partition_format(table, rows->source));
+		row_set_text(values, nulls, 3,
+					 partition_format(table, rows->open_format, rows->source));
 	if (rows->fields & PARTITION_PARAMS)
 	{
-		Statistics statistics = statistics_of_partition(table, partition);
+		Statistics statistics =
+			statistics_of_partition(table, rows->open_format, partition);
 
 		row_set_statistic(values, nulls, 4, statistics.files);
 		row_set_statistic(values, nulls, 5, statistics.rows);
@@ -148,6 +151,7 @@ open_partition_report(FunctionCallInfo fcinfo, ColumnSet wanted)
 												 DIALECT_HIVEQL, &table->info);
 
 	rows->fields = fields;
+	rows->open_format = needs_params ? table_open_format(&table->info) : NULL;
 	rows->source = metastore_scan_partitions(
 		metastore, table, filter, rows->fields | PARTITION_EVEN_IF_DAMAGED, -1);
 	return &rows->stream;

@@ -322,8 +322,7 @@ assemble_table(ViewRows *rows, Object *table)
 	table_info_set_keys(info, rows_to_strings(table->parts[KEYS], LIST_ITEM),
 						rows_to_strings(table->parts[KEYS], ITEM_TYPE));
 	engine_replace_stubs(info);
-	table->open_format =
-		table_kind_format(table_kinds(info, NULL) & TABLE_IS_OPEN_FORMAT);
+	table->open_format = table_open_format(info);
 	table->survey = rows->needs & WITH(DATES) ? date_survey_create(NULL, NULL) : NULL;
 }
 
@@ -338,14 +337,14 @@ partition_figures(ViewRows *rows, const Object *table, Partition partition,
 
 	if (table->open_format != NULL ||
 		(!OidIsValid(rows->store.limit) && !(OidIsValid(number) && number < BILLION)))
-		return statistics_of_partition(&table->info, &partition);
+		return statistics_of_partition(&table->info, table->open_format, &partition);
 	partition.params = params_copy(partition.params);
 	for (int i = 0; i < partition.params.count; i++)
 	{
 		if (view_is_large_object(&rows->store, time, partition.params.items[i].value))
 			partition.params.items[i].value = NULL;
 	}
-	figures = statistics_of_partition(&table->info, &partition);
+	figures = statistics_of_partition(&table->info, table->open_format, &partition);
 	if (time != NULL && params_get(partition.params, LAST_DDL_TIME_PARAM) == NULL)
 	{
 		figures.last_change = 0;
@@ -678,7 +677,7 @@ put_partition(ViewRows *rows)
 	PUT_POINTER(DATEOID, TOTAL(DATES), date_of(rows, name, &span));
 	PUT_MASKED(PARTITION_LOCATION | PARTITION_UNRESOLVED, partition->location);
 	PUT_MASKED(KIND | PARTITION_CLASSES,
-			   partition_format(&table->info, rows->partitions));
+			   partition_format(&table->info, table->open_format, rows->partitions));
 	PUT_NUMBER(TIMESTAMPTZOID, PARTITION_TIMES, partition->create_time);
 	PUT_NUMBER(TIMESTAMPTZOID, KIND | STORED_PARAMS | PARTITION_TIMES,
 			   figures.last_change);

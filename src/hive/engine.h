@@ -131,12 +131,16 @@ typedef struct Statistics
 	int64 last_change; /* seconds since 1970; 0 if unknown */
 } Statistics;
 
-/* Are the table's partitions left over, or otherwise no guide to its data? */
-extern bool statistics_are_left_over(const TableInfo *table);
+/*
+ * The name of a table's open format, such as Iceberg, or NULL.  Such a table's
+ * partitions are left over, and no guide to its data.  Ask once for each table.
+ */
+extern const char *table_open_format(const TableInfo *table);
 
 /* What is recorded on the table itself, and on one of its partitions. */
 extern Statistics statistics_of_table(const TableInfo *table);
 extern Statistics statistics_of_partition(const TableInfo *table,
+										  const char *open_format,
 										  const Partition *partition);
 
 /*

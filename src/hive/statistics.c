@@ -87,10 +87,10 @@ read_statistics(const TableInfo *table, Params params, bool hive_keys_count,
 	return result;
 }
 
-bool
-statistics_are_left_over(const TableInfo *table)
+const char *
+table_open_format(const TableInfo *table)
 {
-	return (table_kinds(table, NULL) & TABLE_IS_OPEN_FORMAT) != 0;
+	return table_kind_format(table_kinds(table, NULL) & TABLE_IS_OPEN_FORMAT);
 }
 
 Statistics
@@ -101,15 +101,16 @@ statistics_of_table(const TableInfo *table)
 		read_statistics(table, table->params, table->stored_location == NULL, 0);
 
 	/* There it also counts an open format's metadata and old versions. */
-	if (statistics_are_left_over(table))
+	if (table_open_format(table) != NULL)
 		result.files = result.bytes = NO_STATISTIC;
 	return result;
 }
 
 Statistics
-statistics_of_partition(const TableInfo *table, const Partition *partition)
+statistics_of_partition(const TableInfo *table, const char *open_format,
+						const Partition *partition)
 {
-	if (statistics_are_left_over(table))
+	if (open_format != NULL)
 		return (Statistics){NO_STATISTIC, NO_STATISTIC, NO_STATISTIC, 0};
 	return read_statistics(table, partition->params, true, partition->create_time);
 }

@@ -72,6 +72,7 @@ struct Checker
 	/* The current table */
 	const TableInfo *table;
 	const Partition *partition; /* NULL for the table's own problems */
+	const char *open_format;
 	HiveType key_types[MAX_PARTITION_KEYS];
 	bool has_root_inside;	 /* does another table lie at or under its root? */
 	bool needs_second_visit; /* has it a duplicate, or an odd location? */
@@ -539,7 +540,7 @@ check_partition(Checker *checker, const Partition *partition)
 		check_location(checker, partition);
 
 	/* An open format has changed its columns and format without these partitions. */
-	if (partition->storage != NULL && !statistics_are_left_over(checker->table))
+	if (partition->storage != NULL && checker->open_format == NULL)
 		check_descriptor(checker, partition->storage, partition->location);
 }
 
@@ -560,6 +561,7 @@ check_table(Checker *checker, CatalogScan *scan)
 
 	for (int i = 0; i < Min(table->nkeys, MAX_PARTITION_KEYS); i++)
 		checker->key_types[i] = hive_type_parse(table->key_types[i]);
+	checker->open_format = table_open_format(table);
 	checker->needs_second_visit = checker->is_second_visit = false;
 	checker->survey = (LayoutSurvey){table, scan->table_context};
 	MemoryContextSwitchTo(scan->table_context);

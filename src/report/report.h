@@ -57,7 +57,7 @@ extern void summary_set_totals(TableSummary *summary, Totals totals,
 							   const TableInfo *table);
 
 /* The format of the partition that a scan with PARTITION_CLASSES returned last. */
-extern const char *partition_format(const TableInfo *table,
+extern const char *partition_format(const TableInfo *table, const char *open_format,
 									const PartitionSource *source);
 
 /* Sums up the scan's current table.  What needs other fields is undefined. */

@@ -64,7 +64,7 @@ void
 summary_set_totals(TableSummary *summary, Totals totals, const TableInfo *table)
 {
 	Statistics own = statistics_of_table(table);
-	bool left_over = statistics_are_left_over(table);
+	bool left_over = table_open_format(table) != NULL;
 
 	summary->partitions =
 		left_over && totals.partitions > 0 ? NO_STATISTIC : totals.partitions;
@@ -88,10 +88,10 @@ summary_set_totals(TableSummary *summary, Totals totals, const TableInfo *table)
 }
 
 const char *
-partition_format(const TableInfo *table, const PartitionSource *source)
+partition_format(const TableInfo *table, const char *open_format,
+				 const PartitionSource *source)
 {
-	const char *format =
-		table_kind_format(table_kinds(table, NULL) & TABLE_IS_OPEN_FORMAT);
+	const char *format = open_format;
 	const char *input_format;
 	const char *serde;
 
@@ -106,6 +106,7 @@ summarize_table(CatalogScan *scan, PartitionFields fields)
 {
 	MemoryContext caller = MemoryContextSwitchTo(scan->table_context);
 	const TableInfo *table = &scan->table->info;
+	const char *open_format = table_open_format(table);
 	IdList descriptors = {0}; /* their hashes */
 	TableSummary summary = {0};
 	Totals totals = {0};
@@ -132,7 +133,7 @@ summarize_table(CatalogScan *scan, PartitionFields fields)
 									 storage->fields.skew_columns.count > 0;
 		}
 		if (fields & PARTITION_PARAMS)
-			figures = statistics_of_partition(table, partition);
+			figures = statistics_of_partition(table, open_format, partition);
 		totals_add(&totals, figures);
 		summary.without_statistics += figures.files == NO_STATISTIC ||
 									  figures.rows == NO_STATISTIC ||

@@ -379,11 +379,13 @@ sort_texts(const TextCollector *collector)
 	Text *texts = column.texts + 1;
 
 	for (int i = 0; i < ntexts; i++)
+	{
 		texts[i].data = dict_key(collector->dict, i, &texts[i].length);
+		texts[i].code = i + 1;
+	}
 	qsort(texts, ntexts, sizeof(Text), pg_qsort_strcmp);
 	for (int i = 0; i < ntexts; i++)
-		new_codes[dict_find(collector->dict, texts[i].data, texts[i].length) + 1] =
-			i + 1;
+		new_codes[texts[i].code] = i + 1;
 	for (int i = 0; i < collector->codes.count; i++)
 		column.codes[i] = new_codes[collector->codes.cells[i]];
 	return column;

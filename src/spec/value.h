@@ -145,6 +145,7 @@ typedef struct Text
 {
 	const char *data; /* ends with a zero byte; first, so that texts sort as strings */
 	int length;
+	int code; /* used only while a dictionary is sorted */
 } Text;
 
 typedef struct TextColumn
