@@ -48,6 +48,12 @@ static const FetchTarget location_target = {HMS_SDS, {[SD_LOCATION] = "LOCATION"
 /* For each field that has a column, its place in a row of its target. */
 static int cell_of[lengthof(sd_fields)];
 
+typedef struct ColumnList
+{
+	Fetched *rows;
+	int64 number;
+} ColumnList;
+
 struct DescriptorReader
 {
 	bool with_storage;
@@ -55,11 +61,12 @@ struct DescriptorReader
 	Fetched *parts[HMS_TABLE_COUNT]; /* of the current batch */
 	const char *damage;				 /* that part_rows() has met */
 
-	/* The rows of COLUMNS_V2 outlast their batch, since the next often has the same. */
+	/* The rows of COLUMNS_V2 outlast their batch, since later ones often have the same.
+	 */
 	MemoryContext list_context;
-	IdList cd_ids;
-	int64 *list_numbers;  /* for each of those; 0 until it is needed */
-	bool has_whole_lists; /* did their batch fit in memory? */
+	Size list_budget;
+	Dict *known_lists;	/* ColumnLists, by CD_ID */
+	Fetched *new_lists; /* the current batch's others */
 
 	Cache *storages; /* Storages, by the key of their rows */
 	Cache *lists;	 /* the numbers of column lists, likewise; none is used twice */
@@ -98,6 +105,7 @@ descriptor_reader_create(bool with_storage, bool for_walk)
 		reader->storages = cache_create(cache_bytes);
 		reader->lists = cache_create(cache_bytes / 2);
 		reader->list_context = context_create("skewprune column lists");
+		reader->list_budget = cache_bytes / 2;
 		initStringInfo(&reader->key);
 	}
 	return reader;
@@ -119,36 +127,50 @@ static void
 fetch_columns(DescriptorReader *reader, Batch *batch)
 {
 	IdList used = {0};
+	IdList missing = {0};
 	MemoryContext caller;
 
 	fetched_collect(reader->parts[HMS_SDS], SD_CD_ID, &used);
 	id_list_sort(&used);
-	for (int i = 0; i < used.count; i++)
-		reader->has_whole_lists &= id_list_has(reader->cd_ids, used.items[i]);
-	if (reader->has_whole_lists)
-		return;
-	MemoryContextReset(reader->list_context);
+	for (int i = 0; i < used.count && reader->known_lists != NULL; i++)
+		if (dict_get_id(reader->known_lists, used.items[i]) == NULL)
+			id_list_add(&missing, used.items[i]);
+
 	caller = MemoryContextSwitchTo(reader->list_context);
-	reader->cd_ids = id_list_sorted_copy(used);
-	reader->list_numbers = palloc0(used.count * sizeof(int64));
-	fetch_part(reader, batch, HMS_COLUMNS_V2, &reader->cd_ids);
+	if (reader->known_lists == NULL ||
+		(missing.count > 0 &&
+		 MemoryContextMemAllocated(reader->list_context, true) > reader->list_budget))
+	{
+		MemoryContextReset(reader->list_context);
+		reader->known_lists = dict_create();
+		missing = used;
+	}
+	if (missing.count > 0)
+	{
+		missing = id_list_sorted_copy(missing);
+		reader->new_lists = fetch_rows(batch, &targets[HMS_COLUMNS_V2], &missing);
+	}
 	MemoryContextSwitchTo(caller);
 }
 
-/* The number of the list of one of the batch's CD_IDs; 0 for NULL_NUMBER. */
+/*
+ * The number of the list of one of the batch's CD_IDs.  This also lets part_rows() give
+ * its rows.  A list becomes known only here, since a batch that overflows has just
+ * some.
+ */
 static int64
 list_number(DescriptorReader *reader, int64 cd_id)
 {
 	StringInfo key = &reader->key;
-	Rows rows = part_rows(reader, HMS_COLUMNS_V2, cd_id);
-	int position = id_list_find(reader->cd_ids, cd_id);
+	ColumnList *list = dict_get_id(reader->known_lists, cd_id);
+	Rows rows;
 	int64 *number;
 
-	reader->has_whole_lists = true;
-	if (position < 0)
-		return 0;
-	if (reader->list_numbers[position] != 0)
-		return reader->list_numbers[position];
+	reader->parts[HMS_COLUMNS_V2] = list != NULL ? list->rows : reader->new_lists;
+	rows = part_rows(reader, HMS_COLUMNS_V2, cd_id);
+	if (list != NULL)
+		return list->number;
+
 	resetStringInfo(key);
 	rows_append_key(key, rows, NULL);
 	cache_trim(reader->lists);
@@ -158,7 +180,10 @@ list_number(DescriptorReader *reader, int64 cd_id)
 		number = cache_add(reader->lists, key->data, key->len,
 						   make_struct(int64, ++reader->last_list_number));
 	}
-	return reader->list_numbers[position] = *number;
+	list = MemoryContextAlloc(reader->list_context, sizeof(ColumnList));
+	*list = (ColumnList){reader->new_lists, *number};
+	dict_put_id(reader->known_lists, cd_id, list);
+	return list->number;
 }
 
 /* Like Hive, ignores the skewed values of a descriptor without skewed columns. */
@@ -337,7 +362,8 @@ static const Storage *
 find_storage(DescriptorReader *reader, int64 sd_id, const Cell *sd)
 {
 	StringInfo key = &reader->key;
-	int64 list = list_number(reader, sd[SD_CD_ID].number);
+	int64 cd_id = sd[SD_CD_ID].number;
+	int64 list = cd_id != NULL_NUMBER ? list_number(reader, cd_id) : 0;
 	const Storage *storage;
 	StorageFields fields;
 

@@ -165,3 +165,26 @@ def test_adding_many_tables_reads_the_others_names_once():
                   WHERE action = 'add'""")
         assert db.value("SELECT count(*) FROM plan") == 100
         assert rows_read(db, "TBLS", "CALL apply_changes('plan', metastore => 'many')") < 10000
+
+
+@pytest.mark.parametrize("lists, turns, most_readings", [(100, 8, 2), (300, 2, 4)])
+def test_wide_column_lists_in_turn(lists, turns, most_readings):
+    """The first set of lists fits in memory, and the second does not."""
+    with harness.database() as db:
+        db.run("""
+            SELECT create_metastore('many', '4.0');
+            SET skewprune.metastore = many;
+            SELECT add_table(make_partition_spec('d', 't', '/t', '{k}'));
+            WITH lists AS (
+                SELECT n, jsonb_build_object('cols', jsonb_agg(jsonb_build_object(
+                           'name', 'column_' || c, 'type', 'int', 'comment', n::text))) AS storage
+                FROM generate_series(0, %s - 1) n, generate_series(1, 1000) c GROUP BY n)
+            SELECT add_partitions(partition_spec_agg(make_partition(
+                       t, ARRAY[to_char(turn * 1000 + n, 'FM0000')], storage => storage)))
+            FROM table_template('d', 't') t, lists, generate_series(1, %s) turn;
+            ANALYZE""", lists, turns)
+        listing = """SELECT count(*) FROM list_partitions('d', 't', metastore => 'many')
+                     WHERE (storage #>> '{cols,999,comment}')::int = right(name, 3)::int"""
+        assert db.value(listing) == lists * turns
+        stored = db.value('SELECT count(*) FROM many."COLUMNS_V2"')
+        assert rows_read(db, "COLUMNS_V2", listing) <= most_readings * stored
