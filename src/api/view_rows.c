@@ -111,8 +111,7 @@ struct ViewRows
 
 	Batch batch;
 	Object *objects;
-	IdList ids;		/* of those, sorted */
-	Object **by_id; /* in that order */
+	Dict *by_id; /* those, while their partitions are added up */
 
 	/* The current object, or NULL. */
 	const Object *object;
@@ -357,16 +356,14 @@ static bool
 add_to_totals(TupleTableSlot *row, void *state)
 {
 	ViewRows *rows = state;
-	int number = id_list_find(rows->ids, query_number(row, 0));
+	Object *table = dict_get_id(rows->by_id, query_number(row, 0));
 	KeyValue items[lengthof(figure_keys)];
 	Partition partition = {query_name_string(row, 1), .params = {0, items},
 						   .create_time = query_number(row, 2)};
 	NameLevel levels[MAX_PARTITION_KEYS];
-	Object *table;
 
-	if (number < 0)
+	if (table == NULL)
 		return true;
-	table = rows->by_id[number];
 	for (int i = 3; i < row->tts_nvalid; i += 2)
 	{
 		int length;
@@ -391,10 +388,10 @@ add_to_totals(TupleTableSlot *row, void *state)
  * blank.
  */
 static void
-add_up_partitions(ViewRows *rows)
+add_up_partitions(ViewRows *rows, IdList ids)
 {
 	ReadQuery query = {.planning = PLAN_BY_INDEX,
-					   .only = {"PARTITIONS", "TBL_ID", rows->ids}};
+					   .only = {"PARTITIONS", "TBL_ID", ids}};
 	char *columns = rows->needs & WITH(DATES) ? "{PARTITIONS.PART_NAME}" : "NULL";
 	char *joins = "";
 
@@ -439,27 +436,24 @@ fetch_objects(void *state)
 	ViewRows *rows = state;
 	int count = rows->batch.end - rows->batch.start;
 	Object *objects = rows->objects = palloc0(count * sizeof(Object));
+	IdList ids = {0};
 
 	for (int i = 0; i < count; i++)
 		objects[i].entry = list_nth(rows->entries, rows->batch.start + i);
 	fetch_parts(rows, DATABASE, BUCKETS);
 	fetch_parts(rows, SERDE, COLUMNS);
 
-	rows->ids = (IdList){0};
+	rows->by_id = dict_create();
 	for (int i = 0; i < count && batch_await(&rows->batch); i++)
 	{
 		assemble_table(rows, &objects[i]);
-		id_list_add(&rows->ids, objects[i].entry->stored.id);
+		id_list_add(&ids, objects[i].entry->stored.id);
+		dict_put_id(rows->by_id, objects[i].entry->stored.id, &objects[i]);
 	}
 	if (!batch_await(&rows->batch) || !(rows->needs & WITH(COUNT)))
 		return;
-	id_list_sort(&rows->ids);
-	rows->by_id = palloc(count * sizeof(Object *));
-	for (int i = 0; i < count; i++)
-		if (objects[i].entry->stored.id != NULL_NUMBER)
-			rows->by_id[id_list_find(rows->ids, objects[i].entry->stored.id)] =
-				&objects[i];
-	add_up_partitions(rows);
+	id_list_sort(&ids);
+	add_up_partitions(rows, ids);
 }
 
 /*

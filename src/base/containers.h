@@ -117,8 +117,10 @@ extern void dict_set_payload(Dict *dict, int number, void *payload);
 extern bool dict_add_string(Dict *dict, const char *key);
 extern bool dict_has_string(const Dict *dict, const char *key);
 
-/* As a map from strings, or from ids, to payloads.  A missing key gives NULL.
- * dict_put() returns its payload. */
+/*
+ * As a map from strings, or from ids, to payloads.  A missing key gives NULL.
+ * dict_put() returns its payload.
+ */
 extern PGDLLEXPORT void *dict_get(const Dict *dict, const char *key);
 extern PGDLLEXPORT void *dict_put(Dict *dict, const char *key, void *payload);
 extern void *dict_get_id(const Dict *dict, int64 id);

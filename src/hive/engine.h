@@ -131,12 +131,6 @@ typedef struct Statistics
 	int64 last_change; /* seconds since 1970; 0 if unknown */
 } Statistics;
 
-/*
- * The name of a table's open format, such as Iceberg, or NULL.  Such a table's
- * partitions are left over, and no guide to its data.  Ask once for each table.
- */
-extern const char *table_open_format(const TableInfo *table);
-
 /* What is recorded on the table itself, and on one of its partitions. */
 extern Statistics statistics_of_table(const TableInfo *table);
 extern Statistics statistics_of_partition(const TableInfo *table,

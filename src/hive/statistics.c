@@ -87,12 +87,6 @@ read_statistics(const TableInfo *table, Params params, bool hive_keys_count,
 	return result;
 }
 
-const char *
-table_open_format(const TableInfo *table)
-{
-	return table_kind_format(table_kinds(table, NULL) & TABLE_IS_OPEN_FORMAT);
-}
-
 Statistics
 statistics_of_table(const TableInfo *table)
 {

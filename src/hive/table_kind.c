@@ -235,6 +235,12 @@ table_kind_format(TableKinds kinds)
 }
 
 const char *
+table_open_format(const TableInfo *table)
+{
+	return table_kind_format(table_kinds(table, NULL) & TABLE_IS_OPEN_FORMAT);
+}
+
+const char *
 table_refusal(TableKinds kinds, TableUse uses)
 {
 	for (size_t i = 0; i < lengthof(rules); i++)

@@ -78,6 +78,12 @@ extern TableKinds table_kinds_of_name(const char *table_name);
 /* "iceberg", "kudu" and the like; NULL if the descriptor tells the format. */
 extern const char *table_kind_format(TableKinds kinds);
 
+/*
+ * The name of a table's open format, such as Iceberg, or NULL.  Such a table's
+ * partitions are left over, and no guide to its data.  Ask once for each table.
+ */
+extern const char *table_open_format(const TableInfo *table);
+
 /* Why such a table cannot have one of these uses, as sentences; or NULL. */
 extern const char *table_refusal(TableKinds kinds, TableUse uses);
 

@@ -240,7 +240,7 @@ warn(const Expectation *expectation, const TableInfo *table)
 				"Compare the key with a string that is written as the values are."));
 }
 
-/* The same for all that the predicate expects.  Returns whether it has warned. */
+/* Warns of the first expectation that the table contradicts.  True if it did. */
 static bool
 warn_if_misspelt(Predicate *predicate, PartitionSource *scan, const Partition *first,
 				 SampleOpener open_sample)
@@ -279,9 +279,12 @@ warn_if_misspelt(Predicate *predicate, PartitionSource *scan, const Partition *f
 	}
 	foreach_ptr(Expectation, expectation, unmet)
 	{
-		if (expectation->contradiction != NULL && !has_warned)
+		if (expectation->contradiction != NULL)
+		{
 			warn(expectation, scan->table);
-		has_warned |= expectation->contradiction != NULL;
+			has_warned = true;
+			break;
+		}
 	}
 	scratch_end(scratch);
 	return has_warned;

@@ -61,8 +61,7 @@ struct DescriptorReader
 	Fetched *parts[HMS_TABLE_COUNT]; /* of the current batch */
 	const char *damage;				 /* that part_rows() has met */
 
-	/* The rows of COLUMNS_V2 outlast their batch, since later ones often have the same.
-	 */
+	/* The rows of COLUMNS_V2 outlast their batch, as later ones often share them. */
 	MemoryContext list_context;
 	Size list_budget;
 	Dict *known_lists;	/* ColumnLists, by CD_ID */

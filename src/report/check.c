@@ -15,6 +15,7 @@
 #include "base/chars.h"
 #include "discovery/discovery.h"
 #include "hive/path.h"
+#include "hive/table_kind.h"
 #include "hive/value.h"
 #include "report/report.h"
 #include "skew/skew.h"
