@@ -157,3 +157,18 @@ SELECT (pg_temp.spec('int', '1')::jsonb || '{"transactional": true}')::partition
 SELECT partition_spec_to_ddl(spec, 'drop') FROM acid;
 SELECT partition_spec_to_glue(spec) FROM acid;
 SELECT partition_spec_to_thrift(spec) FROM acid;
+
+-- A spec that is built from rows does not show who owns the files, so the metastore decides.
+BEGIN;
+SELECT create_metastore('owners', '4.0');
+SET skewprune.metastore = owners;
+SELECT count(add_table(make_partition_spec('d', name, '/d/' || name, '{k}')))
+FROM unnest('{managed,external}'::text[]) name;
+UPDATE owners."TBLS" SET "TBL_TYPE" = 'MANAGED_TABLE' WHERE "TBL_NAME" = 'managed';
+DELETE FROM owners."TABLE_PARAMS" p USING owners."TBLS" t
+WHERE t."TBL_ID" = p."TBL_ID" AND "TBL_NAME" = 'managed' AND "PARAM_KEY" = 'EXTERNAL';
+SELECT action, partition_spec_to_ddl(
+           partition_spec_agg(make_partition(make_partition_spec('d', name, '/d/' || name, '{k}'), '{1}')), action)
+FROM unnest('{managed,external,unknown}'::text[]) name, unnest('{drop,drop_with_files}'::text[]) action
+GROUP BY name, action ORDER BY name, action COLLATE "C";
+ROLLBACK;

@@ -10,6 +10,7 @@ ALTER TYPE catalog_change ADD ATTRIBUTE metastore text CASCADE;
 
 -- It now looks in the metastore for partitions that a DROP would take along.
 ALTER FUNCTION change_to_ddl STABLE PARALLEL RESTRICTED;
+ALTER FUNCTION partition_spec_to_ddl STABLE PARALLEL RESTRICTED;
 
 CREATE FUNCTION plan_to_ddl(plan regclass, engine text DEFAULT 'hive', undo bool DEFAULT false,
                             delete_files bool DEFAULT false)

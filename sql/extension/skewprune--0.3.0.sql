@@ -438,7 +438,7 @@ CREATE FUNCTION partition_spec_to_ddl(spec partition_spec, action text DEFAULT '
                                       batch_size integer DEFAULT 500)
     RETURNS SETOF text
     AS 'MODULE_PATHNAME', 'skewprune_partition_spec_to_ddl'
-    LANGUAGE c IMMUTABLE PARALLEL SAFE ROWS 10 SUPPORT lazy_support;
+    LANGUAGE c STABLE PARALLEL RESTRICTED ROWS 10 SUPPORT lazy_support;
 COMMENT ON FUNCTION partition_spec_to_ddl IS 'a spec as ALTER TABLE statements for Hive and Spark';
 
 CREATE FUNCTION partition_spec_to_glue(spec partition_spec) RETURNS SETOF jsonb

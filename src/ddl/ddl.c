@@ -679,6 +679,18 @@ ddl_of_plan(DdlPlan plan)
 	return &ddl->stream;
 }
 
+/* A spec that was built from rows has no parameters, so we ask the metastore. */
+static bool
+spec_table_owns_data(const TableInfo *table)
+{
+	LiveTable *live = palloc0(sizeof(LiveTable));
+
+	if (table->params.count > 0)
+		return (table_kinds(table, NULL) & TABLE_OWNS_DATA) != 0;
+	live_table_read(live, NULL, table, false, false);
+	return live->owns_data;
+}
+
 RowStream *
 ddl_of_spec(Spec *spec, const char *action, int batch_size)
 {
@@ -711,9 +723,7 @@ ddl_of_spec(Spec *spec, const char *action, int batch_size)
 	ddl->script.name = table->table_name;
 	script_set_table(&ddl->script, table, NULL, false);
 
-	/* A spec that was made by hand has no parameters, and so cannot tell. */
-	if (keeps_files && table->params.count > 0 &&
-		(table_kinds(table, NULL) & TABLE_OWNS_DATA))
+	if (keeps_files && spec_table_owns_data(table))
 		refuse(&ddl->script.refusal,
 			   "This deletes the files too, so it needs the action drop_with_files.");
 	prepare_batches(ddl, ddl->action, spec_template_storage(spec));
